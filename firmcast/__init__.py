@@ -1,0 +1,1 @@
+"""The science: plain functions on polars frames, with no Prefect and no DuckDB."""

@@ -1,0 +1,1 @@
+"""Folds, backtests and their scores."""

@@ -1,0 +1,1 @@
+"""The variables that forecasts are made from."""

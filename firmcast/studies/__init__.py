@@ -1,0 +1,1 @@
+"""The three papers' experiments, redone on the user's firms."""

@@ -1,0 +1,1 @@
+"""Seeded synthetic firms, for the demo, the tests and the benchmarks."""

@@ -1,0 +1,1 @@
+"""Each column and each setting, defined once."""

@@ -1,0 +1,15 @@
+"""Everything in a warehouse: the stored tables, and the views that users query."""
+
+from schemas import failure, loads, results, statements, studies
+
+STORED = (*loads.STORED, *results.STORED, *failure.STORED, *studies.STORED)
+VIEWS = (
+    statements.FIRMS,
+    statements.STATEMENTS,
+    statements.TRAFFIC,
+    statements.RATINGS,
+    *loads.VIEWS,
+    *results.VIEWS,
+    *failure.VIEWS,
+    *studies.VIEWS,
+)

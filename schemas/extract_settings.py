@@ -1,0 +1,7 @@
+"""The [extracts] part of firmcast.toml: how files are read."""
+
+from schemas.section import Section
+
+
+class ExtractSettings(Section):
+    """How files are read."""

@@ -1,0 +1,2 @@
+STORED = ()
+VIEWS = ()

@@ -1,0 +1,1 @@
+"""Thin Prefect tasks that move frames between the warehouse and the science."""

@@ -1,0 +1,1 @@
+"""The DuckDB warehouse: opening, atomic writes, migrations and views."""
