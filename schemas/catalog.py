@@ -3,6 +3,7 @@
 from schemas import failure, loads, results, statements, studies
 
 STORED = (*loads.STORED, *results.STORED, *failure.STORED, *studies.STORED)
+BULKY = (*results.BULKY, *failure.BULKY)
 VIEWS = (
     statements.FIRMS,
     statements.STATEMENTS,

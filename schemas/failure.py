@@ -4,3 +4,4 @@ from schemas.table import Table
 
 STORED: tuple[Table, ...] = ()
 VIEWS: tuple[Table, ...] = ()
+BULKY: tuple[Table, ...] = ()

@@ -62,6 +62,7 @@ class ComputeSettings(Section):
 class Settings(Section):
     """The top of firmcast.toml."""
 
+    label: str | None = Field(None, description="What this data is; shown on each summary and page.")
     targets: tuple[Target, ...] = Field(get_args(Target), min_length=1, description="What to forecast.")
     methods: tuple[str, ...] = Field(
         (), description="The methods to run; all if empty. The first named for a job is published."

@@ -1,0 +1,141 @@
+"""Fitting methods on folds: members first, then the methods that combine them."""
+
+import time
+from collections.abc import Collection, Iterable, Mapping, Sequence
+from dataclasses import dataclass, replace
+
+import polars as pl
+
+from firmcast.evaluation.folds import MIN_TRAINING_ROWS, Fold
+from firmcast.jobs import Job, Runner
+from firmcast.methods.protocol import CrossFitted, Detailed, Explained, Fitted, Method, Training, Unsupported
+from schemas.settings import ModelSettings
+
+KEY = ("firm_id", "year")
+# Every method gets these columns, where the fold has them.
+ALWAYS = (*KEY, "outcome", "last", "last_value")
+YARDSTICK = "last_year"
+
+
+@dataclass(frozen=True)
+class Fit:
+    """One method's work on one fold. `year` is still the origin."""
+
+    # firm_id, year, forecast and any further columns, for each of the fold's rows in their order.
+    forecasts: pl.DataFrame
+    # The same for the training rows, if another method is built on this one.
+    training_forecasts: pl.DataFrame | None
+    drivers: pl.DataFrame | None
+    seconds: float
+
+
+type Fits = dict[tuple[str, Fold], Fit]
+
+
+def with_members(names: Iterable[str], registry: Mapping[str, Method]) -> dict[str, Method]:
+    """The named methods, the members that they combine, and the yardstick."""
+    chosen = {}
+    for name in (*names, YARDSTICK):
+        chosen |= {each: registry[each] for each in (name, *registry[name].members)}
+    return chosen
+
+
+def make_training(method: Method, fold: Fold, settings: ModelSettings) -> Training:
+    """The fold's training rows, less the variables that are empty or constant in them."""
+    present = [name for name in method.variables if name in fold.training.columns]
+    columns = (fold.training[name] for name in present)
+    varying = tuple(column.name for column in columns if column.min() != column.max())
+    return Training(fold.training, varying, fold.target, settings)
+
+
+def forecasts_of(fitted: Fitted, rows: pl.DataFrame) -> pl.DataFrame:
+    """firm_id, year, forecast and the method's further columns."""
+    if rows.is_empty():
+        return rows.select(*KEY).with_columns(forecast=pl.lit(None, pl.Float64))
+    made = (
+        fitted.details(rows)
+        if isinstance(fitted, Detailed)
+        else pl.DataFrame({"forecast": fitted.predict(rows)})
+    )
+    made = rows.select(*KEY).hstack(made).cast({"forecast": pl.Float64})
+    if not made["forecast"].is_finite().fill_null(False).all():
+        raise ArithmeticError(f"{type(fitted).__name__} gave a forecast that is not a finite number")
+    return made
+
+
+def fit_fold(
+    method: Method, fold: Fold, settings: ModelSettings, is_member: bool, explain: bool
+) -> Fit | str:
+    """The job that workers run. Where the data cannot support the method, it gives the reason."""
+    started = time.perf_counter()
+    try:
+        fitted = method.fit(make_training(method, fold, settings))
+    except Unsupported as reason:
+        return str(reason)
+    forecasts = forecasts_of(fitted, fold.rows)
+    seen = None
+    if is_member:
+        crossed = isinstance(fitted, CrossFitted)
+        seen = fitted.held_out_forecasts() if crossed else forecasts_of(fitted, fold.training.drop("outcome"))
+    drivers = (
+        fitted.drivers(fold.rows) if explain and fold.rows.height and isinstance(fitted, Explained) else None
+    )
+    return Fit(forecasts, seen, drivers, time.perf_counter() - started)
+
+
+def narrowed(fold: Fold, method: Method, members: Mapping[str, Fit]) -> Fold:
+    """The fold with only the columns that the method reads, and its members' forecasts beside them."""
+
+    def narrow(rows: pl.DataFrame, forecasts: Mapping[str, pl.DataFrame | None]) -> pl.DataFrame:
+        rows = rows.select(
+            name for name in dict.fromkeys((*ALWAYS, *method.variables)) if name in rows.columns
+        )
+        for member, made in forecasts.items():
+            assert made is not None
+            names = {name: f"{member}_{name}" for name in made.drop(KEY).columns} | {"forecast": member}
+            rows = rows.join(made.rename(names), KEY, how="left", maintain_order="left")
+        return rows
+
+    return replace(
+        fold,
+        training=narrow(fold.training, {name: fit.training_forecasts for name, fit in members.items()}),
+        rows=narrow(fold.rows, {name: fit.forecasts for name, fit in members.items()}),
+    )
+
+
+def fit_methods(
+    methods: Mapping[str, Method],
+    folds: Sequence[Fold],
+    settings: ModelSettings,
+    run: Runner,
+    explain: Collection[Fold] = (),
+) -> tuple[Fits, dict[tuple[str, Fold], str]]:
+    """Each method's fit on each fold, and the reason wherever there is none.
+
+    The folds in `explain` also get drivers, from the methods that can give them.
+    """
+    fits: Fits = {}
+    reasons: dict[tuple[str, Fold], str] = {}
+    needed = {member for method in methods.values() for member in method.members}
+    for combining in False, True:
+        jobs = {}
+        for name, method in methods.items():
+            for fold in folds if bool(method.members) == combining else ():
+                if absent := [member for member in method.members if (member, fold) not in fits]:
+                    reasons[name, fold] = f"it needs {' and '.join(absent)}"
+                elif name != YARDSTICK and fold.training.height < MIN_TRAINING_ROWS:
+                    reasons[name, fold] = (
+                        f"it needs {MIN_TRAINING_ROWS} known outcomes to learn from, "
+                        f"and there are {fold.training.height}"
+                    )
+                else:
+                    given = narrowed(fold, method, {member: fits[member, fold] for member in method.members})
+                    arguments = (method, given, settings, name in needed, fold in explain)
+                    cost = method.cost * fold.training.height
+                    jobs[name, fold] = Job(f"{name} {fold.label}", fit_fold, arguments, cost)
+        for key, result in zip(jobs, run(list(jobs.values())), strict=True):
+            if isinstance(result, Fit):
+                fits[key] = result
+            else:
+                reasons[key] = result
+    return fits, reasons
