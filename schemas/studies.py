@@ -1,6 +1,102 @@
-"""The tables and views of studies."""
+"""The tables and views of studies. Each holds the rows of every study's latest run."""
 
-from schemas.table import Table
+from schemas.results import ANY_TARGET, ERRORS, METHOD, TARGET
+from schemas.table import Column, Table
 
-STORED: tuple[Table, ...] = ()
-VIEWS: tuple[Table, ...] = ()
+STUDY = Column("study", "VARCHAR", "The paper that was redone: retail, hightech or failure.", required=True)
+MODEL = Column("model", "INTEGER", "The set of variables, numbered as in the paper's Table 2.")
+VARIABLE = Column("variable", "VARCHAR", "The explanatory variable.", required=True)
+VERDICTS = ("confirmed", "partly confirmed", "not confirmed", "not testable")
+
+ACCURACY = Table(
+    "study_accuracy",
+    "One row per cell of a paper's table of accuracy.",
+    (
+        STUDY,
+        ANY_TARGET,
+        MODEL,
+        METHOD,
+        Column("sample", "VARCHAR", "The rows scored: test, train, or robustness for a further year."),
+        Column("year", "INTEGER", "The year forecast; for train, the year that the fit went on to forecast."),
+        *ERRORS,
+        Column("median_se", "DOUBLE", "The median squared error."),
+        Column("q25_se", "DOUBLE", "The lower quartile of squared errors."),
+        Column("q75_se", "DOUBLE", "The upper quartile of squared errors."),
+        Column("fit_seconds", "DOUBLE", "Seconds spent on the fit, when it was first made."),
+        Column("memory_mb", "DOUBLE", "The most that the worker's memory grew during the fit, in MB."),
+    ),
+)
+COEFFICIENTS = Table(
+    "study_coefficients",
+    "One row per coefficient of a random-effects regression on the training years.",
+    (
+        STUDY,
+        ANY_TARGET,
+        MODEL,
+        VARIABLE,
+        Column("estimate", "DOUBLE", "The change in the target for one standard deviation of the variable."),
+        Column("std_error", "DOUBLE", "Its standard error, clustered by firm."),
+        Column("p_value", "DOUBLE", "The two-sided p-value against no effect.", between=(0, 1)),
+    ),
+)
+COMPARISONS = Table(
+    "study_comparisons",
+    "One row per ordered pair of models under one method, or of methods under one model.",
+    (
+        STUDY,
+        ANY_TARGET,
+        MODEL,
+        METHOD,
+        Column("against_model", "INTEGER", "The model that it is compared with."),
+        Column("against_method", "VARCHAR", "The method that it is compared with."),
+        Column("mae_difference", "DOUBLE", "Its test MAE minus the other's: negative is better."),
+        Column(
+            "wilcoxon_p",
+            "DOUBLE",
+            "Wilcoxon's two-sided test of the absolute errors; not corrected for many tests, as in the papers.",
+            between=(0, 1),
+        ),
+        Column("rank_biserial", "DOUBLE", "Which way that test points, from -1 to 1: negative is better."),
+    ),
+)
+HYPOTHESES = Table(
+    "study_hypotheses",
+    "One row per hypothesis of a paper.",
+    (
+        STUDY,
+        Column("hypothesis", "VARCHAR", "Its number in the paper, such as 3.1.", required=True),
+        Column("claim", "VARCHAR", "What it says."),
+        Column("verdict", "VARCHAR", f"One of: {', '.join(VERDICTS)}.", required=True, among=VERDICTS),
+        Column("evidence", "VARCHAR", "The estimates and tests that the verdict rests on.", required=True),
+    ),
+)
+LEAKAGE = Table(
+    "study_leakage",
+    "One row per audited set of variables and method. Only this view holds results that saw their own year.",
+    (
+        STUDY,
+        TARGET,
+        MODEL,
+        METHOD,
+        Column("variables", "VARCHAR", "The variables whose published form contains the answer."),
+        Column("r2_as_published", "DOUBLE", "Test R² with the variables as the paper computes them."),
+        Column("r2_past_only", "DOUBLE", "Test R² with them computed from earlier years alone."),
+        Column("mae_as_published", "DOUBLE", "Test MAE with the variables as the paper computes them."),
+        Column("mae_past_only", "DOUBLE", "Test MAE with them computed from earlier years alone."),
+    ),
+)
+STATISTICS = Table(
+    "study_statistics",
+    "One row per further figure of a study, such as adjusted_r2, hausman_p, silhouette or information_gain.",
+    (
+        STUDY,
+        ANY_TARGET,
+        MODEL,
+        Column("statistic", "VARCHAR", "What was measured.", required=True),
+        Column("subject", "VARCHAR", "The variable, method or setting that it was measured for, if any."),
+        Column("value", "DOUBLE", "Its value."),
+    ),
+)
+
+STORED: tuple[Table, ...] = (ACCURACY, COEFFICIENTS, COMPARISONS, HYPOTHESES, LEAKAGE, STATISTICS)
+VIEWS = STORED
