@@ -55,7 +55,7 @@ LOAD_FILES = Table(
         Column("changed_at", "TIMESTAMP", "When the load was last read, withdrawn or brought back, in UTC."),
         Column("options", "VARCHAR", "The extract settings under which the file was read, as JSON."),
         Column("from_name", "VARCHAR", "What the file's path gave that its content did not, as JSON."),
-        Column("last_year", "INTEGER", "The latest year of the file's statements, excluded ones too."),
+        Column("last_excluded", "INTEGER", "The latest year for which statements were excluded."),
     ),
 )
 SETTINGS_FILES = Table(
