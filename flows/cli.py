@@ -1,6 +1,7 @@
 """The command line. Each command imports what it needs, so that `--help` and `sql` start at once."""
 
 import argparse
+import os
 import sys
 from pathlib import Path
 
@@ -13,8 +14,13 @@ def main(argv: list[str] | None = None) -> int:
     try:
         arguments.pop("command")(**arguments)
     except UserError as error:
-        print(f"firmcast: {error}", file=sys.stderr)
+        from firmcast.extracts.summary import printable
+
+        print(*map(printable, f"firmcast: {error}".split("\n")), sep="\n", file=sys.stderr)
         return 2
+    except BrokenPipeError:
+        # The reader, such as `head`, has all that it wants. Python would complain again at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
     except KeyboardInterrupt:
         print("firmcast: stopped. The warehouse is whole, and finished folds are kept.", file=sys.stderr)
         return 130
@@ -22,7 +28,9 @@ def main(argv: list[str] | None = None) -> int:
 
 
 def _names(text: str) -> list[str]:
-    return text.lower().replace(",", " ").split()
+    if names := text.lower().replace(",", " ").split():
+        return names
+    raise argparse.ArgumentTypeError("give one or more names, with commas between them")
 
 
 def _path(text: str) -> Path:
@@ -62,8 +70,14 @@ def _parser() -> argparse.ArgumentParser:
 
     demo = command("demo", "write synthetic extracts, then run on them")
     demo.add_argument(
-        "folder", metavar="DIR", type=_path, nargs="?", default=Path("firmcast-demo"), help="where"
+        "folder",
+        metavar="DIR",
+        type=_path,
+        nargs="?",
+        default=Path("firmcast-demo"),
+        help="default: %(default)s",
     )
+    demo.add_argument("--methods", metavar="a,b", type=_names, help="only these methods")
 
     sql = command("sql", "run a read-only query")
     sql.add_argument("query", metavar="QUERY", help='such as "from forecasts limit 10"')
@@ -86,4 +100,5 @@ def _parser() -> argparse.ArgumentParser:
 
     forget = command("forget", "withdraw a file that was loaded by mistake")
     forget.add_argument("load_id", metavar="LOAD_ID", type=int, help="from the `loads` view")
+    forget.add_argument("--undo", action="store_true", help="bring a withdrawn load back")
     return parser

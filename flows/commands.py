@@ -1,47 +1,58 @@
 """What each command does, given its parsed arguments."""
 
-from collections.abc import Iterator
-from contextlib import contextmanager
+import os
+from collections.abc import Callable
+from importlib import import_module
 from pathlib import Path
 from typing import Any
 
+from warehouse.connection import require_warehouse
 
-@contextmanager
-def _in_prefect() -> Iterator[None]:
-    """Wraps a flow's import and its call."""
-    from flows.runtime import prepare_prefect
+
+def _call_flow(name: str, check: Callable[[], object], *arguments: Any, **options: Any) -> Any:
+    """Run the flow `name` of the module flows.`name`. `check` finds cheap mistakes before Prefect loads."""
+    from flows import runtime
     from flows.screen import progress
 
-    prepare_prefect()
+    has_server = bool(os.environ.get("PREFECT_API_URL"))
+    if not has_server:
+        runtime.start_temporary_server()
+    runtime.silence_prefect()
     with progress():
-        yield
+        check()
+        if has_server:
+            runtime.require_server()
+        flow = getattr(import_module(f"flows.{name}"), name)
+        # The settings model checks the same values, with messages for people.
+        return flow.with_options(validate_parameters=False)(*arguments, **options)
 
 
-def run(extracts: Path, warehouse: Path, **options: Any) -> None:
+def run(extracts: Path, warehouse: Path, draft: bool = False, **options: Any) -> None:
     from flows.screen import show_run
 
-    with _in_prefect():
-        from flows.retrain import retrain
+    def check() -> None:
+        from tasks.settings import run_settings
 
-        # The settings model checks the same values, with messages for people.
-        summary = retrain.with_options(validate_parameters=False)(extracts, warehouse, **options)
-    show_run(summary)
+        run_settings(extracts, warehouse, **options)
+
+    show_run(_call_flow("retrain", check, extracts, warehouse, draft=draft, **options))
 
 
 def load(extracts: Path, warehouse: Path, config: Path | None) -> None:
     from flows.screen import show_lines
 
-    with _in_prefect():
-        from flows.load import load
+    def check() -> None:
+        from tasks.settings import resolve_settings
 
-        summary = load(extracts, warehouse, config)
-    show_lines(summary.lines())
+        resolve_settings(extracts, warehouse, config)
+
+    show_lines(_call_flow("load", check, extracts, warehouse, config).lines())
 
 
-def demo(folder: Path) -> None:
+def demo(folder: Path, methods: list[str] | None) -> None:
     from flows.demo import write_demo
 
-    run(write_demo(folder), folder / "synthetic.duckdb")
+    run(write_demo(folder), folder / "synthetic.duckdb", methods=methods)
 
 
 def sql(query: str, warehouse: Path, as_csv: bool, out: Path | None) -> None:
@@ -57,14 +68,16 @@ def report(warehouse: Path, out: Path) -> None:
     print(f"Wrote {out}")
 
 
-def study(name: Any, warehouse: Path, **options: Any) -> None:
+def study(name: str, warehouse: Path, **options: Any) -> None:
     from flows.screen import show_lines
 
-    with _in_prefect():
-        from flows.study import study
+    def check() -> None:
+        from tasks.settings import resolve_settings
 
-        lines = study.with_options(validate_parameters=False)(name, warehouse, **options)
-    show_lines(lines)
+        require_warehouse(warehouse)
+        resolve_settings(None, warehouse, options["config"], as_of=options["as_of"])
+
+    show_lines(_call_flow("study", check, name, warehouse, **options))
 
 
 def up(extracts: Path, warehouse: Path, port: int) -> None:
@@ -74,21 +87,14 @@ def up(extracts: Path, warehouse: Path, port: int) -> None:
 
 
 def promote(run_id: int, warehouse: Path) -> None:
-    from schemas.settings import ComputeSettings
-    from warehouse.atomic import turn, writing
-    from warehouse.connection import reading
-    from warehouse.runs import make_current
+    from tasks.promote import promote
 
-    with turn(warehouse, ComputeSettings().wait_minutes):
-        with reading(warehouse):  # A mistyped path must not become a new warehouse.
-            pass
-        with writing(warehouse) as db:
-            targets = make_current(db, run_id)
-    print(f"Run {run_id} is now current for {', '.join(targets)}.")
+    print(*promote(warehouse, run_id), sep="\n")
 
 
-def forget(load_id: int, warehouse: Path) -> None:
+def forget(load_id: int, warehouse: Path, undo: bool) -> None:
     from flows.load import forget
     from flows.screen import show_lines
 
-    show_lines(forget(warehouse, load_id))
+    require_warehouse(warehouse)
+    show_lines(forget(warehouse, load_id, undo))

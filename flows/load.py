@@ -7,6 +7,8 @@ from prefect import flow
 from firmcast.extracts.summary import LoadSummary
 from firmcast.panel import Panel
 from firmcast.support import describe_support
+from flows.begin import begin_flow
+from tasks.artifacts import post_lines
 from tasks.load import load_extracts, withdraw_load
 from tasks.settings import resolve_settings
 from warehouse.atomic import turn
@@ -14,7 +16,7 @@ from warehouse.connection import reading
 from warehouse.load_queries import panel_outline
 
 
-@flow(name="load")
+@flow(name="load", persist_result=False)
 def load(extracts: Path, warehouse: Path, config: Path | None = None) -> LoadSummary:
     """Load and validate a folder of extracts, and retrain nothing.
 
@@ -23,11 +25,13 @@ def load(extracts: Path, warehouse: Path, config: Path | None = None) -> LoadSum
         warehouse: The DuckDB file to load them into. It is made if it does not exist.
         config: A settings file, whose values come before those of the folder's firmcast.toml.
     """
+    begin_flow(extracts=extracts, warehouse=warehouse, config=config)
     settings = resolve_settings(extracts, warehouse, config)
     with turn(warehouse, settings.compute.wait_minutes):
         summary = load_extracts(extracts, warehouse, settings.extracts)
         with reading(warehouse) as db:
             summary.support = describe_support(Panel(**panel_outline(db)))
+    post_lines("load-summary", "What was loaded", summary.lines(), settings.label)
     return summary
 
 

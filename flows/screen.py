@@ -1,20 +1,20 @@
 """What commands show in a terminal. Users' text is never read as markup."""
 
 import logging
-import shlex
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
+from rich.columns import Columns
 from rich.console import Console
 from rich.status import Status
 from rich.table import Table
 from rich.text import Text
 
-if TYPE_CHECKING:
-    import polars as pl
+from firmcast.extracts.summary import printable
 
-    from flows.retrain import RunSummary
+if TYPE_CHECKING:
+    from flows.summary import RunSummary
 
 console = Console(markup=False, highlight=False, emoji=False)
 
@@ -27,7 +27,7 @@ class _Progress(logging.Handler):
         self.status = status
 
     def emit(self, record: logging.LogRecord) -> None:
-        text = Text(record.getMessage())
+        text = Text("\n".join(map(printable, self.format(record).split("\n"))))
         if self.status.console.is_terminal and record.levelno < logging.WARNING:
             self.status.update(text)
         else:
@@ -48,54 +48,57 @@ def progress() -> Iterator[None]:
             log.removeHandler(handler)
 
 
-def show_lines(lines: Iterable[str]) -> None:
+def show_lines(lines: Iterable[str], style: str | None = None) -> None:
     for line in lines:
-        console.print(line, soft_wrap=True)
+        console.print(printable(line), style=style, soft_wrap=True)
 
 
 def show_run(run: RunSummary) -> None:
-    where = f"--warehouse {shlex.quote(str(run.warehouse))}"
-    if run.label:
-        console.print(run.label, style="bold")
-    show_lines(run.load.lines(brief=True))
-    later = [f"{year} has only {count:,}" for year, count in run.filings.items() if year > run.origin]
-    unused = f"; {', '.join(later)}" if later and not run.why_draft else ""
-    show_lines([f"Origin year {run.origin} ({run.filings[run.origin]:,} firms filed{unused}).", ""])
-    if "accuracy" in run.tables:
-        console.print(_side_by_side(run))
-        show_lines(["MAE is in points; ratio is MAE over last_year's; * is published.", ""])
+    show_lines([run.label] if run.label else [], "bold")
+    show_lines([*run.load.lines(brief=True), run.origin_line()])
+    rankings = [ranking for ranking in (_errors(run), _failure(run)) if ranking]
+    if rankings:
+        console.print("", Columns([table for table, _ in rankings], padding=(0, 4)))
+        show_lines([f"* is published; {'; '.join(key for _, key in rankings)}.", ""], "dim")
     show_lines(f"Note: {note}" for note in run.notes)
-    what = ", ".join(f"{target} by {method}" for target, method in run.published.items())
-    if run.why_draft:
-        query = f"from forecast_history where run_id = {run.run_id} order by forecast desc limit 20"
-        show_lines(
-            [
-                f"Run {run.run_id} ({what}) is a draft, because {run.why_draft}.",
-                f"Publish it: firmcast promote {run.run_id} {where}",
-            ]
-        )
-    else:
-        query = "from forecasts order by forecast desc limit 20"
-        console.print(f"Run {run.run_id} is published: {what}.", style="bold", soft_wrap=True)
-    if list(run.published) == ["failure"]:
-        query = "from failure_risk order by probability desc nulls last limit 20"
-    show_lines([f'Try next: firmcast sql "{query}" {where}'])
+    outcome, *rest = run.outcome_lines()
+    show_lines([outcome], "bold")
+    show_lines(rest)
 
 
-def _side_by_side(run: RunSummary) -> Table:
-    return _ranking(run.tables["accuracy"], run.published)
-
-
-def _ranking(accuracy: pl.DataFrame, published: dict[str, str]) -> Table:
-    targets = accuracy["target"].unique(maintain_order=True).to_list()
-    table = Table("method", box=None, pad_edge=False, padding=(0, 0, 0, 1))
-    for target in targets:
-        table.add_column(f"{target.upper()} MAE", justify="right")
-        table.add_column("ratio", justify="right")
-    scores = {(row["method"], row["target"]): row for row in accuracy.iter_rows(named=True)}
-    for method in accuracy["method"].unique(maintain_order=True):
-        rows = (scores.get((method, target), {}) for target in targets)
-        cells = (row.get(name) for row in rows for name in ("mae", "mae_vs_last_year"))
-        mark = "*" if method in map(published.get, targets) else ""
-        table.add_row(method + mark, *("" if cell is None else f"{cell:.3f}" for cell in cells))
+def _table(first: str, *numbers: str) -> Table:
+    table = Table(first, box=None, pad_edge=False, padding=(0, 0, 0, 1))
+    for name in numbers:
+        table.add_column(name, justify="right")
     return table
+
+
+def _add(table: Table, method: str, is_published: bool, numbers: Iterable[float | None]) -> None:
+    cells = ("" if number is None else f"{number:.3f}" for number in numbers)
+    table.add_row(method + "*" * is_published, *cells, style="bold" if is_published else None)
+
+
+def _errors(run: RunSummary) -> tuple[Table, str] | None:
+    if run.accuracy.is_empty():
+        return None
+    ranked = run.accuracy.sort("target", "mae", "method")
+    targets = ranked["target"].unique(maintain_order=True).to_list()
+    table = _table("method", *(name for target in targets for name in (f"{target.upper()} MAE", "ratio")))
+    scores = {(row["method"], row["target"]): row for row in ranked.iter_rows(named=True)}
+    for method in ranked["method"].unique(maintain_order=True):
+        rows = (scores.get((method, target), {}) for target in targets)
+        numbers = (row.get(name) for row in rows for name in ("mae", "mae_vs_last_year"))
+        _add(table, method, method in map(run.published.get, targets), numbers)
+    return table, "ratio is MAE over last_year's"
+
+
+def _failure(run: RunSummary) -> tuple[Table, str] | None:
+    from firmcast.report.facts import at_main_horizon, within
+
+    rows = at_main_horizon(run.failure_accuracy)
+    if rows.is_empty():
+        return None
+    table = _table("failure", "AUC")
+    for row in rows.sort("auc", "method", descending=[True, False], nulls_last=True).iter_rows(named=True):
+        _add(table, row["method"], row["method"] == run.published.get("failure"), [row["auc"]])
+    return table, f"AUC is for failure {within(rows['horizon'][0])}"

@@ -1,6 +1,6 @@
 """Everything in a warehouse: the stored tables, and the views that users query."""
 
-from schemas import failure, loads, results, statements, studies
+from schemas import failure, loads, results, scorecard, statements, studies
 
 STORED = (*loads.STORED, *results.STORED, *failure.STORED, *studies.STORED)
 BULKY = (*results.BULKY, *failure.BULKY)
@@ -11,6 +11,7 @@ VIEWS = (
     statements.RATINGS,
     *loads.VIEWS,
     *results.VIEWS,
+    *scorecard.VIEWS,
     *failure.VIEWS,
     *studies.VIEWS,
 )

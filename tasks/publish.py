@@ -1,5 +1,6 @@
 """The one write that ends a run."""
 
+import logging
 from dataclasses import dataclass
 from datetime import datetime
 from importlib.metadata import version
@@ -16,6 +17,8 @@ from tasks.compute import Sealed
 from warehouse.atomic import writing
 from warehouse.runs import drop_old_bulk, make_current, published_methods, store_run, utc_now
 
+log = logging.getLogger("firmcast")
+
 
 @dataclass(frozen=True)
 class Run:
@@ -29,6 +32,7 @@ class Run:
 @task(cache_policy=NO_CACHE, persist_result=False)
 def publish(warehouse: Path, run: Run, sealed: Sealed[Output]) -> tuple[int, str | None]:
     """Store the run, and make it current unless it is an experiment. Gives its id and why it is a draft."""
+    log.info("Storing the run")
     output = sealed.value
     tables = output.tables | {
         "run_targets": pl.DataFrame(

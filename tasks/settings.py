@@ -14,6 +14,9 @@ def resolve_settings(
     extracts: Path | None, warehouse: Path, config: Path | None = None, **overrides: Any
 ) -> Settings:
     """The folder's settings or else the last that the warehouse saw, under `config`, under `overrides`."""
+    if extracts and not extracts.is_dir():
+        found = "this is a file" if extracts.exists() else "there is no such folder"
+        raise UserError(f"{extracts}: {found}. Give the folder that holds the statements.")
     given = overlay(_read(config) if config else {}, overrides)
     flags = check_settings(given, "The options given")
     if extracts and (extracts / SETTINGS_FILE).exists():
@@ -21,6 +24,15 @@ def resolve_settings(
     else:
         base = _remembered(warehouse, flags.compute.wait_minutes)
     return check_settings(overlay(base, given), "The options given")
+
+
+def run_settings(extracts: Path, warehouse: Path, config: Path | None = None, **overrides: Any) -> Settings:
+    """The settings for a retrain, with its methods' names checked."""
+    from firmcast.selection import choose_methods
+
+    settings = resolve_settings(extracts, warehouse, config, **overrides)
+    choose_methods(settings)
+    return settings
 
 
 def _read(file: Path) -> dict[str, Any]:

@@ -74,15 +74,23 @@ def format_version(db: Connection, path: Path) -> int:
 @contextmanager
 def reading(path: Path) -> Iterator[Connection]:
     """A read-only snapshot of the warehouse. It blocks no run, and no run changes it."""
-    missing = UserError(
-        f"{path}: there is no warehouse here. Make one with: firmcast run DIR --warehouse {path}"
-    )
-    if not path.exists():
-        raise missing
+    require_warehouse(path)
     with connect(path.resolve(), read_only=True) as db:
         if format_version(db, path) == 0:
-            raise missing
+            raise _missing(path)
         yield db
+
+
+def require_warehouse(path: Path) -> None:
+    """For commands that need a warehouse, so that a mistyped path does not become a new one."""
+    if not path.is_file():
+        raise _missing(path)
+
+
+def _missing(path: Path) -> UserError:
+    return UserError(
+        f"{path}: there is no warehouse here. Make one with: firmcast run DIR --warehouse {path}"
+    )
 
 
 def is_warehouse(path: Path) -> bool:

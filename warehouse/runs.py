@@ -50,8 +50,7 @@ def store_run(db: Connection, facts: dict[str, Any], tables: Mapping[str, pl.Dat
     return int(run_id)
 
 
-def make_current(db: Connection, run_id: int) -> list[str]:
-    """Show this run in the result views, and give the targets for which it now shows."""
+def require_whole(db: Connection, run_id: int) -> None:
     whole = sorted(kept for (kept,) in db.execute(WHOLE_RUNS).fetchall())
     if run_id not in whole:
         choices = (
@@ -61,6 +60,11 @@ def make_current(db: Connection, run_id: int) -> list[str]:
             f"Run {run_id} is neither current nor among the last {RUNS_KEPT_WHOLE}, which alone are kept whole. "
             + choices
         )
+
+
+def make_current(db: Connection, run_id: int) -> list[str]:
+    """Show this run in the result views, and give the targets for which it now shows."""
+    require_whole(db, run_id)
     published = db.execute(
         f"""
         INSERT INTO {STORE}.publications

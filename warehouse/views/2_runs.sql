@@ -4,11 +4,12 @@ SELECT target, run_id, method, publication_id
 FROM firmcast_store.publications JOIN firmcast_store.run_targets USING (run_id, target)
 QUALIFY publication_id = max(publication_id) OVER (PARTITION BY target);
 
--- One row: a digest that changes whenever a file is loaded, read again or forgotten.
+-- One row: a digest of the files in force and of how each was read.
 CREATE OR REPLACE VIEW firmcast_store.data_state AS
-SELECT md5(coalesce(string_agg(concat_ws(' ', load_id, sha256, "rows", rejected), ' ' ORDER BY load_id), ''))
+SELECT md5(coalesce(string_agg(concat_ws(' ', load_id, sha256, options, from_name), ' ' ORDER BY load_id), ''))
     AS data_state
-FROM main.loads;
+FROM firmcast_store.loads
+WHERE withdrawn_at IS NULL;
 
 -- One row per run.
 CREATE OR REPLACE VIEW runs AS
