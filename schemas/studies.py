@@ -8,6 +8,13 @@ MODEL = Column("model", "INTEGER", "The set of variables, numbered as in the pap
 VARIABLE = Column("variable", "VARCHAR", "The explanatory variable.", required=True)
 VERDICTS = ("confirmed", "partly confirmed", "not confirmed", "not testable")
 
+HORIZON = Column(
+    "horizon", "INTEGER", "Failure study: the data is from this many years before the year called."
+)
+TRAINING_SHARE = Column(
+    "training_share", "INTEGER", "Failure study: the per cent of firms used for training."
+)
+
 ACCURACY = Table(
     "study_accuracy",
     "One row per cell of a paper's table of accuracy.",
@@ -24,6 +31,14 @@ ACCURACY = Table(
         Column("q75_se", "DOUBLE", "The upper quartile of squared errors."),
         Column("fit_seconds", "DOUBLE", "Seconds spent on the fit, when it was first made."),
         Column("memory_mb", "DOUBLE", "The most that the worker's memory grew during the fit, in MB."),
+        HORIZON,
+        TRAINING_SHARE,
+        Column(
+            "mean_accuracy", "DOUBLE", "Failure study: the share called right, as a mean over the splits."
+        ),
+        Column("median_accuracy", "DOUBLE", "Failure study: its median over the splits."),
+        Column("accuracy_variance", "DOUBLE", "Failure study: its variance over the splits."),
+        Column("accuracy_cv", "DOUBLE", "Failure study: its standard deviation over its mean."),
     ),
 )
 COEFFICIENTS = Table(
@@ -97,6 +112,33 @@ STATISTICS = Table(
         Column("value", "DOUBLE", "Its value."),
     ),
 )
+SPLITS = Table(
+    "study_splits",
+    "One row per horizon, training share, random split and method of the failure study.",
+    (
+        STUDY,
+        HORIZON,
+        TRAINING_SHARE,
+        Column("split", "INTEGER", "The random split, from 1 to 10."),
+        METHOD,
+        Column("n", "INTEGER", "The number of test firms."),
+        Column("accuracy", "DOUBLE", "The share of them called right. An abstention counts half."),
+        Column("abstained", "DOUBLE", "The share of them on which the method abstained."),
+        Column("weight", "DOUBLE", "The method's weight in soft_set, if it is one of the voters."),
+    ),
+)
+RATIOS = Table(
+    "study_ratios",
+    "One row per horizon, training share and ratio that stepwise logit chose in the failure study.",
+    (
+        STUDY,
+        HORIZON,
+        TRAINING_SHARE,
+        Column("ratio", "VARCHAR", "The ratio."),
+        Column("ratio_group", "VARCHAR", "Which of the paper's six groups it belongs to."),
+        Column("splits", "INTEGER", "In how many of the ten splits it was chosen."),
+    ),
+)
 
-STORED: tuple[Table, ...] = (ACCURACY, COEFFICIENTS, COMPARISONS, HYPOTHESES, LEAKAGE, STATISTICS)
+STORED = (ACCURACY, COEFFICIENTS, COMPARISONS, HYPOTHESES, LEAKAGE, STATISTICS, SPLITS, RATIOS)
 VIEWS = STORED

@@ -6,3 +6,5 @@ CREATE OR REPLACE VIEW study_comparisons AS FROM firmcast_store.study_comparison
 CREATE OR REPLACE VIEW study_hypotheses AS FROM firmcast_store.study_hypotheses;
 CREATE OR REPLACE VIEW study_leakage AS FROM firmcast_store.study_leakage;
 CREATE OR REPLACE VIEW study_statistics AS FROM firmcast_store.study_statistics;
+CREATE OR REPLACE VIEW study_splits AS FROM firmcast_store.study_splits;
+CREATE OR REPLACE VIEW study_ratios AS FROM firmcast_store.study_ratios;
