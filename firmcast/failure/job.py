@@ -111,8 +111,8 @@ def _horizon_notes(final: Split, backtests: list[Split], years: int) -> list[str
     tested = [(split.validation, h) for split in backtests for h in split.horizons]
     short = [h for h in HORIZONS if 0 < tested.count(("out_of_time", h)) < years]
     across = [h for h in HORIZONS if ("across_firms", h) in tested]
-    parts = [f"on fewer than {years} years at {_horizons(short)}"] * bool(short)
-    parts += [f"across firms, not in time, at {_horizons(across)}"] * bool(across)
+    parts = [f"on fewer than {years} years at {_horizons(short)}"] if short else []
+    parts += [f"across firms, not in time, at {_horizons(across)}"] if across else []
     if parts:
         notes.append(f"With so little history, failure is tested {', and '.join(parts)}.")
     return notes
