@@ -28,7 +28,7 @@ class Portfolio:
 
 
 def fit(training: Training, members: tuple[str, ...] = MEMBERS, balanced: bool = False) -> Portfolio:
-    """`balanced` divides each member's errors by its overall MAE, so that the closest fit does not take all."""
+    """`balanced` divides each member's errors by its overall MAE, or the closest fit would take all."""
     rows = training.rows
     errors = np.abs(rows.select(members).to_numpy() - training.outcome[:, None])
     overall, firm = errors.mean(axis=0), rows["firm_id"].rank("dense").to_numpy() - 1

@@ -50,7 +50,7 @@ class Lessons:
         self.y = np.append((y - self.y_centre) / self.y_spread, 0).astype(np.float32)
 
     def sequences(self, network: Network, rows: pl.DataFrame | None = None) -> Sequences:
-        """Those of `rows`, whose earlier years come from the training rows; by default, the training rows'."""
+        """Those of `rows`, by default the training rows. Earlier years come from the training rows."""
         known, x = self.training.rows, self.x
         if rows is None:
             rows = known
