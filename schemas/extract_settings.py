@@ -96,6 +96,6 @@ class ExtractSettings(Notation):
         for header, column in ours.items():
             if column not in known:
                 raise ValueError(
-                    f'"{header}" is mapped to "{column}", which is no column of ours. {nearest(column, known)}'
+                    f'"{header}" is mapped to "{column}", not a column of ours. {nearest(column, known)}'
                 )
         return ours

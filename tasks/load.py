@@ -15,7 +15,7 @@ from firmcast.extracts.guards import future_years, idle_patterns
 from firmcast.extracts.plan import Load, Step, plan_steps
 from firmcast.extracts.reading import Extract, read_extract
 from firmcast.extracts.restricting import Qualifying, restrict
-from firmcast.extracts.summary import FileReport, LoadSummary, counted, printable
+from firmcast.extracts.summary import FileReport, LoadSummary, Status, counted, printable
 from schemas.errors import UserError
 from schemas.extract_settings import ExtractSettings
 from schemas.settings import SETTINGS_FILE
@@ -66,7 +66,8 @@ def withdraw_load(warehouse: Path, load_id: int, undo: bool = False) -> list[str
         load = known_loads(db).get(load_id)
     if load is None:
         raise UserError(
-            f'{warehouse} has no load {load_id}. List its loads with: firmcast sql "from loads" --warehouse {warehouse}'
+            f"{warehouse} has no load {load_id}. List its loads with: "
+            f'firmcast sql "from loads" --warehouse {warehouse}'
         )
     name = printable(f"Load {load_id} ({load.file})")
     if load.withdrawn != undo:
@@ -164,7 +165,7 @@ def _store(db: Connection, step: Step, extract: Extract, first_years: pl.DataFra
         "last_excluded": last_excluded,
     }
     load_id = store_load(db, step.load.load_id if step.load else None, facts, extract.content())
-    status = "read again" if step.load else "loaded"
+    status: Status = "read again" if step.load else "loaded"
     return FileReport(step.file.name, status, load_id, unknown_columns=extract.unknown_columns)
 
 

@@ -46,8 +46,8 @@ def report_unread(summary: LoadSummary, step: Step, known: list[Load]) -> None:
     )
     if step.file.name == load.file and not load.withdrawn:
         summary.warnings += [
-            f"{load.file} is the same as in load {load.load_id}, but the version in load {later.load_id} is later "
-            f"and still wins. To go back to this one: firmcast forget {later.load_id}"
+            f"{load.file} is the same as in load {load.load_id}, but the version in load {later.load_id} is "
+            f"later and still wins. To go back to this one: firmcast forget {later.load_id}"
             for later in known
             if later.file == load.file and later.load_id > load.load_id and not later.withdrawn
         ]
@@ -57,8 +57,10 @@ def complete_summary(db: Connection, summary: LoadSummary) -> None:
     counts = {row.pop("load_id"): row for row in load_queries.load_counts(db).iter_rows(named=True)}
     for file in summary.files:
         vars(file).update(counts.get(file.load_id, {}))
-        if file.was_read and file.rows == file.rejected + file.excluded and file.rows != file.excluded:
-            summary.warnings.append(f"{file.name}: every row is rejected or excluded.")
+        if file.was_read and 0 < file.rows == file.rejected:
+            summary.warnings.append(f"{file.name}: every row is in rejects.")
+        elif file.was_read and not file.rows:
+            summary.warnings.append(f"{file.name}: it has a header but no data rows.")
     reasons = load_queries.reject_reasons(db, [file.load_id for file in summary.files if file.load_id])
     summary.rejects = [RejectReason(**row) for row in reasons.iter_rows(named=True)]
     names = {name for row in counts.values() for name in row["kind"].split(", ")}

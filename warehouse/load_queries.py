@@ -37,7 +37,8 @@ def id_matches(db: Connection, first_new: int) -> pl.DataFrame:
     """For each new load of statements: its firms, the firms known before it, and how many are both."""
     return db.sql(f"""
         WITH known AS (
-            SELECT DISTINCT firm_id FROM {STORE}.firm_rows WHERE load_id < {first_new} AND load_id IN {IN_FORCE}
+            SELECT DISTINCT firm_id FROM {STORE}.firm_rows
+            WHERE load_id < {first_new} AND load_id IN {IN_FORCE}
         )
         SELECT load_id, count(*) AS firms, count(known.firm_id) AS matched, min(new.firm_id) AS new_id,
             (SELECT count(*) FROM known) AS known, (SELECT min(firm_id) FROM known) AS known_id
@@ -99,7 +100,7 @@ def matching(db: Connection) -> pl.DataFrame:
 
 
 def stored_candidates(db: Connection, load_ids: list[int], min_revenue: float | None) -> pl.DataFrame:
-    """For each of these loads and its firms: the industry, the first year, and the first with that revenue."""
+    """For each load and firm: the industry, the first year, and the first with that much revenue."""
     query = f"""
         WITH years AS (
             SELECT load_id, firm_id, min(year) AS first_year,
@@ -108,11 +109,11 @@ def stored_candidates(db: Connection, load_ids: list[int], min_revenue: float | 
         )
         SELECT load_id, firm_id, industry, first_year, year
         FROM {STORE}.firm_rows LEFT JOIN years USING (load_id, firm_id) WHERE {_among(load_ids)}"""
-    return db.execute(query, {"floor": min_revenue}).pl()
+    return db.sql(query, params={"floor": min_revenue}).pl()
 
 
 def panel_outline(db: Connection) -> dict[str, pl.DataFrame]:
-    """The views of a panel, cut down to which values are filled, so that a whole register takes little memory."""
+    """A panel's views, cut down to which values are filled, so that a register takes little memory."""
     signs = ", ".join(f"sign({name}) AS {name}" for name in AMOUNTS)
     queries = {
         "firms": "SELECT DISTINCT founded_year, bankrupt_year FROM firms",

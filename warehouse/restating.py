@@ -49,20 +49,24 @@ def _apply(db: Connection, load_id: int) -> None:
     [(shared,)] = db.execute(f"""
         CREATE OR REPLACE TEMP TABLE overlap AS
         WITH old AS (
-            SELECT * EXCLUDE (load_id, stands) FROM {STORE}.statement_rows WHERE stands AND load_id < {load_id}
+            SELECT * EXCLUDE (load_id, stands) FROM {STORE}.statement_rows
+            WHERE stands AND load_id < {load_id}
             UNION ALL BY NAME FROM {STORE}.merged_statements
         )
-        SELECT firm_id, year, {values}, {olds}, if(new.units = old.units, old.units, concat({digits})) AS units
+        SELECT firm_id, year, {values}, {olds},
+            if(new.units = old.units, old.units, concat({digits})) AS units
         FROM {STORE}.statement_rows AS new JOIN old USING (firm_id, year)
         WHERE new.load_id = {load_id}""").fetchall()
     if shared:
         changes = " UNION ALL ".join(
-            f"SELECT {load_id}, firm_id, year, '{item}', old_{item}, {item} FROM overlap WHERE old_{item} != {item}"
+            f"SELECT {load_id}, firm_id, year, '{item}', old_{item}, {item} "
+            f"FROM overlap WHERE old_{item} != {item}"
             for item in ITEMS
         )
         same = "overlap.firm_id = stored.firm_id AND overlap.year = stored.year"
         db.execute(f"""
-            INSERT INTO {STORE}.restated_values (load_id, firm_id, year, item, old_value, new_value) {changes};
+            INSERT INTO {STORE}.restated_values (load_id, firm_id, year, item, old_value, new_value)
+                {changes};
             DELETE FROM {STORE}.merged_statements AS stored USING overlap WHERE {same};
             INSERT INTO {STORE}.merged_statements BY NAME
                 SELECT firm_id, year, {", ".join(ITEMS)}, units FROM overlap;

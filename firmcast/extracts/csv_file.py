@@ -19,7 +19,10 @@ from firmcast.extracts.limits import check_limit
 from schemas.errors import UserError
 
 DELIMITERS = (",", ";", "\t")
-BLOCK_BYTES = 1 << 25
+BLOCK_BYTES = 1 << 22
+# Columns that are not loaded are dropped batch by batch, so a wide file is never in polars whole.
+BATCH_CELLS = 20_000_000
+_TOO_MANY = "more cells than the header has"
 
 
 class CsvFile(Sheet):
@@ -39,39 +42,38 @@ class CsvFile(Sheet):
         widths = [len(row) for row in self.top[heading.delimiter][heading.row :] if any(row)]
         width = max(len(heading.cells), mode(widths or [0]))
         check_limit(self.file, "columns", width)
-        names, ragged = [str(index) for index in range(width)], dict[int, str]()
-        spaced = b'"' in self.data and f'{heading.delimiter} "'.encode() in self.data[: 1 << 20]
-        read = 0
-        for batch in self._regular_rows(heading.delimiter, names, ragged):
-            # Each ragged row that was left out moves the numbers of those below it.
-            at = np.arange(read, read + batch.height)
-            gaps = np.fromiter(ragged, np.int64) - np.arange(1, len(ragged) + 1)
-            rows = batch.with_columns(row=pl.Series(at + 1 + gaps.searchsorted(at, "right"), dtype=pl.Int64))
-            read += batch.height
-            check_limit(self.file, "rows", read + len(ragged) - heading.row)
+        names = [str(index) for index in range(width)]
+        regular, ragged = self._parse(heading.delimiter, names)
+        total = regular.num_rows + len(ragged)
+        check_limit(self.file, "rows", total - heading.row)
+        self._check_quotes(heading.delimiter, total)
+        numbers = np.delete(np.arange(1, total + 1), np.fromiter(ragged, np.int64) - 1)
+        spaced = f'{heading.delimiter} "'.encode() in self.data[:BLOCK_BYTES]
+        size = BATCH_CELLS // width
+        for start in range(numbers.searchsorted(heading.row, "right"), regular.num_rows, size):
+            rows = pl.DataFrame(regular.slice(start, size)).with_columns(row=numbers[start : start + size])
             yield _marked(rows.with_columns(_unquoted(pl.col(names))) if spaced else rows, heading, names)
-        self._check_quotes(heading.delimiter, read + len(ragged))
-        yield self._ragged_rows(heading, names, ragged, last=read + len(ragged))
+        below = {number: text for number, text in ragged.items() if number > heading.row}
+        yield self._ragged_rows(heading, names, below, last=total)
 
-    def _regular_rows(
-        self, delimiter: str, names: list[str], ragged: dict[int, str]
-    ) -> Iterator[pl.DataFrame]:
-        """The rows with one cell for each name. The text of the others goes into `ragged`, by row number."""
+    def _parse(self, delimiter: str, names: list[str]) -> tuple[pa.Table, dict[int, str]]:
+        """The rows with one cell for each name, and the text of the others by row number."""
+        ragged: dict[int, str] = {}
 
         def set_aside(row: pyarrow.csv.InvalidRow) -> str:
             ragged[row.number] = row.text
             return "skip"
 
-        try:
-            # Unlike polars, this reader tells a blank cell from an absent one. With threads it numbers no rows.
-            with pyarrow.csv.open_csv(
+        # Unlike polars, this reader tells a blank cell from an absent one.
+        def read(threads: bool) -> pa.Table:
+            return pyarrow.csv.read_csv(
                 pa.BufferReader(self.data),
-                pyarrow.csv.ReadOptions(column_names=names, use_threads=False, block_size=BLOCK_BYTES),
+                pyarrow.csv.ReadOptions(column_names=names, use_threads=threads, block_size=BLOCK_BYTES),
                 pyarrow.csv.ParseOptions(
                     delimiter=delimiter,
                     newlines_in_values=True,
                     ignore_empty_lines=False,
-                    invalid_row_handler=set_aside,
+                    invalid_row_handler=None if threads else set_aside,
                 ),
                 pyarrow.csv.ConvertOptions(
                     column_types=dict.fromkeys(names, pa.string()),
@@ -79,9 +81,16 @@ class CsvFile(Sheet):
                     strings_can_be_null=True,
                     check_utf8=False,
                 ),
-            ) as batches:
-                yield from map(pl.DataFrame, batches)
+            )
+
+        # Threads cannot number rows, so they stop at the first ragged one.
+        if len(self.data) > BLOCK_BYTES and all(len(row) in (0, len(names)) for row in self.top[delimiter]):
+            with suppress(pa.ArrowInvalid):
+                return read(threads=True), {}
+        try:
+            return read(threads=False), ragged
         except pa.ArrowInvalid as error:
+            self._check_quotes(delimiter, 0)
             raise damaged(self.file, "a CSV file", error) from None
 
     def _ragged_rows(
@@ -106,7 +115,7 @@ class CsvFile(Sheet):
 
     def _cut_short(self, heading: Heading, ragged: dict[int, str]) -> bool:
         """Whether a short last row is an accident: it has no line end, and no other row is short."""
-        others = (text for row, text in ragged.items() if row > heading.row and heading.delimiter in text)
+        others = (text for text in ragged.values() if heading.delimiter in text)
         return not self.data.endswith((b"\n", b"\r")) and sum(1 for _ in others) <= 1
 
     def _check_quotes(self, delimiter: str, rows: int) -> None:
@@ -143,12 +152,8 @@ class CsvFile(Sheet):
         return rows
 
 
-_TOO_MANY = "more cells than the header has"
-
-
 def _marked(rows: pl.DataFrame, heading: Heading, names: list[str]) -> pl.DataFrame:
-    """The rows below the heading, with a reason on those that have a filled cell beyond its end."""
-    rows = rows.filter(pl.col("row") > heading.row) if rows.height and rows["row"][0] <= heading.row else rows
+    """The rows, with a reason on those that have a filled cell beyond the heading's end."""
     if not (beyond := names[len(heading.cells) :]):
         return rows
     extra = pl.concat_str(pl.col(beyond).str.strip_chars(), ignore_nulls=True)

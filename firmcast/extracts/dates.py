@@ -80,7 +80,7 @@ def settle_order(dates: Iterable[str], file: str, options: Options) -> str:
         if _SLASHED.fullmatch(_day_part(text)):
             readings = {order: day for order in ("dmy", "mdy") if (day := parse_date(text, order))}
             if len(readings) == 1:
-                shown.setdefault(*readings, text)
+                shown.setdefault(next(iter(readings)), text)
             elif len(set(readings.values())) == 2:
                 open_ = open_ or text
     if len(shown) == 1:

@@ -51,7 +51,7 @@ class SourceFile:
 class Options(FileSettings):
     """All that decides what a file's bytes load as. A file is read again when these change."""
 
-    folder: Notation = Notation()
+    folder: Notation = Notation.model_validate({})
     columns: dict[str, str] = {}  # noqa: RUF012 (pydantic copies defaults)
     scale: RatingScale | None = None
     industries: tuple[str, ...] = ()

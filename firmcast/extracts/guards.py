@@ -57,8 +57,7 @@ def refuse_unit_jumps(amounts: pl.DataFrame, checked: list[int], loads: dict[int
         )
         if jump := _jump(nearest, fewest=0):
             other = loads[jump["load_id_other"]]
-            small, large = (other, load) if jump["power"] > 0 else (load, other)
-            raise UserError(_between_loads(load, other, jump, _mend(small, large, jump)))
+            raise UserError(_between_loads(load, other, jump, stored=other.load_id not in checked))
 
 
 def _jump(pairs: pl.DataFrame, fewest: int) -> dict[str, Any] | None:
@@ -94,9 +93,10 @@ def _factor(jump: dict[str, Any]) -> int:
 
 def _finding(load: Load, jump: dict[str, Any]) -> str:
     what = "the amounts" if jump["item"] == ALL_ITEMS else f"the values of {jump['item']}"
+    change = f"{_factor(jump):,} times {'larger' if jump['power'] > 0 else 'smaller'}"
     return (
-        f"{load.file}: for {jump['jumped']:,} of {jump['firms']:,} firms compared, {what} for {jump['year']} are "
-        f"about {_factor(jump):,} times {'larger' if jump['power'] > 0 else 'smaller'} than for {jump['year_other']}"
+        f"{load.file}: for {jump['jumped']:,} of {jump['firms']:,} firms compared, {what} for {jump['year']} "
+        f"are about {change} than for {jump['year_other']}"
     )
 
 
@@ -106,48 +106,42 @@ def _if_real(load: Load) -> str:
 
 def _between_years(load: Load, jump: dict[str, Any]) -> str:
     return (
-        f"{_finding(load, jump)}, which looks like a change of unit within the file. Correct it there, or move "
-        f'the part in the larger unit to a file of its own and add unit = {_factor(jump)} under [extracts.files."that '
-        f'file"] in firmcast.toml. {_if_real(load)}'
+        f"{_finding(load, jump)}, which looks like a change of unit within the file.\n"
+        "Correct it there, or move the part in the larger unit to a file of its own and "
+        f"{how_to_set('that file', f'unit = {_factor(jump)}')}.\n{_if_real(load)}"
     )
 
 
-def _between_loads(load: Load, other: Load, jump: dict[str, Any], mend: str) -> str:
-    earlier = (
-        f" If {other.file} is wrong and was loaded earlier, bring it back into the folder with its unit declared, "
-        f"or withdraw it with: firmcast forget {other.load_id}."
-    )
-    return (
-        f"{_finding(load, jump)} in {other.file}, which looks like a wrong unit. {mend}"
-        f"{earlier if other.load_id < load.load_id else ''} {_if_real(load)}"
-    )
-
-
-def _mend(small: Load, large: Load, jump: dict[str, Any]) -> str:
-    if jump["item"] != ALL_ITEMS:
-        return 'A plain file has one unit (the setting unit, under [extracts.files."name"]), so correct that column.'
-    factor, choices = _factor(jump), []
-    for load, unit in (
-        (small, (small.options.unit or 1) * factor),
-        (large, (large.options.unit or 1) // factor),
-    ):
-        if PLAIN.name in load.kind and unit in UNITS:
-            choices.append(
-                f"If {load.file} is in units of {unit:,}, {how_to_set(load.file, f'unit = {unit}')}."
-            )
-    return " ".join(choices) or (
-        "Check the units in the files' headers; a plain file's is the setting unit, under [extracts.files.\"name\"]."
-    )
+def _between_loads(load: Load, other: Load, jump: dict[str, Any], stored: bool) -> str:
+    small, large = (other, load) if jump["power"] > 0 else (load, other)
+    units = (small.options.unit or 1) * _factor(jump), (large.options.unit or 1) // _factor(jump)
+    mends = [
+        f"If {file.file} is in units of {unit:,}, {how_to_set(file.file, f'unit = {unit}')}."
+        for file, unit in zip((small, large), units, strict=True)
+        if jump["item"] == ALL_ITEMS and PLAIN.name in file.kind and unit in UNITS
+    ] or [
+        "Correct the figures or their header. The setting unit, under [extracts.files], declares one unit "
+        "for all the amounts of a plain file."
+    ]
+    if stored:
+        mends.append(
+            f"If the earlier load of {other.file} is the wrong one, it must be in the folder to be read "
+            f"again; or withdraw it with: firmcast forget {other.load_id}"
+        )
+    finding = f"{_finding(load, jump)} in {other.file}, which looks like a wrong unit."
+    return "\n".join([finding, *mends, _if_real(load)])
 
 
 def unmatched_ids(counts: pl.DataFrame, loads: dict[int, Load]) -> list[str]:
     """A warning on each load whose ids match almost none of the firms known before it."""
     fewer = pl.min_horizontal("firms", "known")
+    strangers = counts.filter(fewer >= FEWEST_FIRMS, pl.col("matched") < fewer / 10)
     return [
         f"{loads[row['load_id']].file}: its ids match almost none of the known firms ({row['matched']:,} of "
-        f'{row["firms"]:,}). They look like "{row["new_id"]}", and the known ones like "{row["known_id"]}". If these '
-        f"are the same firms, their histories are now split: run firmcast forget {row['load_id']}, and correct the ids."
-        for row in counts.filter(fewer >= FEWEST_FIRMS, pl.col("matched") < fewer / 10).iter_rows(named=True)
+        f'{row["firms"]:,}). They look like "{row["new_id"]}", and the known ones like "{row["known_id"]}". '
+        "If these are the same firms, their histories are now split: correct the ids, and run: "
+        f"firmcast forget {row['load_id']}"
+        for row in strangers.iter_rows(named=True)
     ]
 
 
@@ -160,8 +154,8 @@ def emptied_columns(filled: pl.DataFrame) -> list[str]:
         ]
         if lost:
             warnings.append(
-                f"Filled for {last['year']} but empty for {this['year']}: {', '.join(lost)}. Check that the export "
-                "has those columns, and whether their headers changed."
+                f"Filled for {last['year']} but empty for {this['year']}: {', '.join(lost)}. Check "
+                "that the export has those columns, and whether their headers changed."
             )
     return warnings
 
@@ -171,9 +165,7 @@ def future_years(file: str, filings: pl.DataFrame) -> list[str]:
     if years.is_empty():
         return []
     listed = ", ".join(map(str, years.unique().sort()[:5]))
-    return [
-        f"{file}: {len(years):,} of its statements are for years yet to come ({listed}). Check them for typos."
-    ]
+    return [f"{file}: {len(years):,} of its statements are for years yet to come: {listed}."]
 
 
 def idle_patterns(names: list[str], settings: ExtractSettings) -> list[str]:

@@ -114,8 +114,7 @@ def _fit(layout: Layout, heading: Heading, keys: list[str], mapping: dict[str, s
         if fit.fields.setdefault(role, str(index)) != str(index):
             fit.unknown.append(fit.header(str(index)))
     fit.missing = [group for group in layout.needs if not (present | set(fit.fields)) & set(group)]
-    own = any(known.get(key) and folded(known[key] or "") != key for key in keys) or "line" in present
-    if layout.needs_own_header and not own:
+    if layout.signs and not any(folded(sign) in keys for sign in layout.signs):
         fit.missing = list(layout.needs)
     return fit
 
@@ -123,7 +122,7 @@ def _fit(layout: Layout, heading: Heading, keys: list[str], mapping: dict[str, s
 def _add_yearly(
     fit: Fit, column: str, year: int, rest: str, mapping: dict[str, str], whole: str | None
 ) -> None:
-    """A header of the form `<year>, <name>, <unit>`, in which the name can hold commas and the unit be absent."""
+    """A header `<year>, <name>, <unit>`, in which the name can hold commas and the unit be absent."""
     name, _, unit = rest.rpartition(",")
     for line, stated in (rest, ""), (name, unit):
         if item := mapping.get(folded(line)) or _SPARK_LINES.get(folded(line)):

@@ -23,8 +23,8 @@ class Layout:
     unit: int | None = None
     # The figures are monthly estimates even when dated daily, so a month's are averaged and not summed.
     estimates: bool = False
-    # Mapped headers alone are no sign of this layout.
-    needs_own_header: bool = True
+    # The table has one of these very headers: mapped ones alone would not say whose rules apply.
+    signs: tuple[str, ...] = ()
 
 
 def _ours(*columns: str) -> dict[str, str | None]:
@@ -60,7 +60,6 @@ PLAIN = Layout(
     "statements",
     _ours("firm_id", "year", "website", *DETAILS, *ITEMS),
     (("firm_id",), ("year",), (AMOUNT,)),
-    needs_own_header=False,
 )
 
 SPARK = Layout(
@@ -82,7 +81,6 @@ SPARK = Layout(
         **_ours("website", *DETAILS),
     },
     (("firm_id",), ("number", PERIOD)),
-    needs_own_header=False,
 )
 SPARK_LINES = {name: item for _, name, item in LINES} | {item: item for item in ITEMS}
 SPARK_SCALES = {"тыс": 10**3, "thousand": 10**3, "млн": 10**6, "mln": 10**6, "million": 10**6, "млрд": 10**9}
@@ -108,6 +106,7 @@ RFSD = Layout(
     (("firm_id",), ("line",), ("year",)),
     from_name="year",
     unit=1000,
+    signs=("inn",),
 )
 RFSD_FLAGS = {"imputed": "imputed from later filings", "outlier": "marked as an outlier"}
 
@@ -122,14 +121,12 @@ LAYOUTS = (
         "traffic",
         _ours("website", "firm_id", "date", "year", "month", "visits"),
         (("website", "firm_id"), ("date", "year"), ("visits",)),
-        needs_own_header=False,
     ),
     Layout(
         "plain ratings",
         "ratings",
         _ours("firm_id", "date", "broker", "rating"),
         (("firm_id",), ("date",), ("broker",), ("rating",)),
-        needs_own_header=False,
     ),
     SPARK,
     Layout(
@@ -137,6 +134,7 @@ LAYOUTS = (
         "traffic",
         {"traffic_sum": "visits", **_ours("year", "month")},
         (("year",), ("month",), ("visits",)),
+        signs=("traffic_sum",),
         from_name="website",
     ),
     Layout(
@@ -144,6 +142,7 @@ LAYOUTS = (
         "traffic",
         {"Domain": "website", "Date": "date", SEMRUSH_METRIC: "visits"},
         (("date",), ("visits",)),
+        signs=(SEMRUSH_METRIC,),
         from_name="website",
         estimates=True,
     ),
@@ -159,6 +158,7 @@ LAYOUTS = (
         "traffic",
         {"Date": "date", "Avg. organic traffic": "visits"},
         (("date",), ("visits",)),
+        signs=("Avg. organic traffic",),
         from_name="website",
         estimates=True,
     ),
@@ -167,6 +167,7 @@ LAYOUTS = (
         "traffic",
         {"Дата визита": "date", "Дата": "date", "Период": "date", "Визиты": "visits"},
         (("date",), ("visits",)),
+        signs=("Визиты", "Дата визита"),
         from_name="website",
     ),
     Layout(
@@ -174,6 +175,7 @@ LAYOUTS = (
         "ratings",
         {"GradeDate": "date", "Firm": "broker", "ToGrade": "rating"},
         (("date",), ("broker",), ("rating",)),
+        signs=("GradeDate", "ToGrade"),
         from_name="firm_id",
     ),
 )

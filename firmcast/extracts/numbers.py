@@ -42,8 +42,12 @@ class Numbers:
             }
         )
 
+    def largest(self) -> float:
+        ends = (*self.values.max().row(0), *self.values.min().row(0))
+        return max(abs(end or 0) for end in ends)
+
     def with_points(self) -> pl.DataFrame:
-        """The text cells that the cast took to have a decimal point. A workbook's number cells do have one."""
+        """The text cells that the cast took to have a decimal point; a number cell really has one."""
         cells = self.table.cells
         found = self._stack(
             {c: cells[c].str.contains(".", literal=True) & self.values[c].is_finite() for c in self.written}
@@ -112,29 +116,43 @@ def settle_decimal(tables: list[Numbers], file: str, options: Options) -> str:
     """The file's decimal mark. What its cells show comes before a setting made for the whole folder."""
     if options.decimal or not tables:
         return options.decimal or "."
-    declared = options.folder.decimal
     # The cells of a row with too many have slipped out of their columns.
     odd = pl.concat(numbers.table.faults.spare(numbers.odd) for numbers in tables)
     point, comma, either = _examples(odd.filter(_BODY.str.contains(",", literal=True)))
     if bool(point) != bool(comma):
         return "." if point else ","
     if not (point or either):
-        grouped = _examples(odd.filter(_BODY.str.contains(".", literal=True)))[1]
-        if declared != "," and not grouped:
-            return "."
-        # Nothing has a comma, but either the folder's setting or the likes of 1.234.567 put points in doubt.
-        shown, _, either = _examples(pl.concat([odd, *(numbers.with_points() for numbers in tables)]))
-        if shown or not (declared or either):
-            return "."
-    if declared:
-        return declared
-    cause = (
-        f"{point} has a thousands comma and {comma} a decimal comma"
-        if point
-        else f"the mark in {either} can group thousands or be decimal, and no other cell settles it"
-    )
+        return _settle_points(tables, odd, file, options)
+    if options.folder.decimal:
+        return options.folder.decimal
+    both = f"{point} has a thousands comma and {comma} a decimal comma"
+    raise _ambiguous(file, both if point else f"the comma in {either} can group thousands or be decimal")
+
+
+def _settle_points(tables: list[Numbers], odd: pl.DataFrame, file: str, options: Options) -> str:
+    """In a file with no commas a point is decimal, unless every sign says that it groups thousands."""
+    declared, grouped = options.folder.decimal, _examples(odd)[1]
+    # Where points group thousands, no cell that the cast could read is as large as that.
+    small = all(numbers.largest() < 1000 for numbers in tables)
+    if declared != "," and not grouped and not small:
+        return "."
+    shown, _, either = _examples(pl.concat([odd, *(numbers.with_points() for numbers in tables)]))
+    if shown or declared:
+        return "." if shown else str(declared)
+    if grouped and small:
+        return ","
+    doubt = f"the point in {either} can be decimal or group thousands"
+    if either and (grouped or all(numbers.table.fit.layout.kind == "traffic" for numbers in tables)):
+        raise _ambiguous(file, doubt)
+    if either:
+        fix = how_to_set(file, 'decimal = ","')
+        tables[0].table.notes.append(f"{doubt}, and was read as decimal. If that is wrong, {fix}.")
+    return "."
+
+
+def _ambiguous(file: str, cause: str) -> UserError:
     fix = how_to_set(file, 'decimal = ","', 'decimal = "."')
-    raise UserError(f"{file}: its numbers are ambiguous: {cause}. To name the decimal mark, {fix}.")
+    return UserError(f"{file}: its numbers are ambiguous: {cause}. To name the decimal mark, {fix}.")
 
 
 def _examples(cells: pl.DataFrame) -> list[str | None]:

@@ -16,7 +16,7 @@ _NUMBER = r"^[+-]?\d+(?:[.,]\d+)?$"
 
 
 def read_calls(table: Table, order: str, scale: RatingScale | None) -> pl.DataFrame:
-    numbers = {n: rating for rating, listed in (scale or RatingScale()).model_dump().items() for n in listed}
+    numbers = {n: rating for rating, listed in (dict(scale) if scale else {}).items() for n in listed}
 
     def meaning(cell: str) -> str | None:
         if re.match(_NUMBER, cell):

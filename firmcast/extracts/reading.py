@@ -127,7 +127,7 @@ def _refuse_unknown_units(fit: Fit, file: str) -> None:
         if amount.unit is None:
             header = fit.header(amount.column)
             raise UserError(
-                f'{file}: the column "{header}" has no unit that can be read. The units are {SPARK_CURRENCY}, '
+                f'{file}: the column "{header}" has no unit that can be read. It must be {SPARK_CURRENCY}, '
                 f"alone or after one of: {', '.join(SPARK_SCALES)}. Export the file in roubles, or leave the "
                 f'column out with "{header}" = "ignore" under [extracts.columns] in firmcast.toml.'
             )

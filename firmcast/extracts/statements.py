@@ -92,17 +92,21 @@ def _in_whole_units(rows: pl.DataFrame, amounts: list[Amount], year: int | None)
         columns = sorted((a for a in amounts if a.item == item), key=lambda amount: amount.unit or 1)
         value = pl.coalesce(map(_scaled, columns)) if columns else pl.lit(None, pl.Float64)
         values[item] = value.abs() if item in EXPENSES else value
-        powers = {amount.column: str(len(str(amount.unit)) - 1) for amount in columns}
+        powers = {amount.column: _power(amount.unit) for amount in columns}
         if len(set(powers.values())) > 1:
             filled = (pl.when(pl.col(c).is_not_null()).then(pl.lit(power)) for c, power in powers.items())
             digits.append(pl.coalesce(*filled, pl.lit("0")))
         else:
-            digits.append(next(iter(powers.values()), str(len(str(amounts[0].unit)) - 1) if amounts else "0"))
+            digits.append(next(iter(powers.values()), _power(min((a.unit or 1 for a in amounts), default=1))))
     units = pl.concat_str(
         pl.lit(digit) if isinstance(digit, str) else digit for digit in digits[: len(ITEMS)]
     )
     when = pl.col("year") if year is None else pl.lit(year, pl.Int32).alias("year")
     return rows.select("line", "firm_id", when, *ABOUT_FIRM, units=units, **values)
+
+
+def _power(unit: int | None) -> str:
+    return str(len(str(unit or 1)) - 1)
 
 
 def _scaled(amount: Amount) -> pl.Expr:
@@ -117,14 +121,14 @@ def _note_disagreement(table: Table, rows: pl.DataFrame) -> None:
         left = first.setdefault(amount.item, amount.column)
         if left != amount.column and (differing := (rows[left] != rows[amount.column]).sum()):
             table.notes.append(
-                f'"{table.fit.header(left)}" and "{table.fit.header(amount.column)}" are both {amount.item}, and '
-                f"differ in {differing:,} of its rows. The left one was used; rename the one that is wrong."
+                f'"{table.fit.header(left)}" and "{table.fit.header(amount.column)}" are both {amount.item}, '
+                f"and differ in {differing:,} of its rows. The left one was used; rename the wrong one."
             )
 
 
 def _padded(inn: pl.Series) -> pl.Series:
-    """A spreadsheet drops an INN's leading zero."""
-    return inn.str.replace(r"^([0-9]{9}|[0-9]{11})$", "0${1}")
+    """An INN that was taken for a number loses its leading zero, and can gain a point."""
+    return inn.str.strip_suffix(".0").str.replace(r"^([0-9]{9}|[0-9]{11})$", "0${1}")
 
 
 def _with_rfsd_rules(table: Table, rows: pl.DataFrame) -> pl.DataFrame:

@@ -85,7 +85,11 @@ class LoadSummary:
             )
             lines += [] if brief else [line for reason in self.rejects for line in reason.lines()]
         lines += [] if brief else self.matching
-        lines += [f"Not recognised: {line}" for line in self.unrecognised]
+        if brief and len(self.unrecognised) > 3:
+            names = "; ".join(line.split(": ")[0] for line in self.unrecognised)
+            lines.append(f"Not recognised (`firmcast load` says why): {names}")
+        else:
+            lines += [f"Not recognised: {line}" for line in self.unrecognised]
         lines += [f"Warning: {line}" for line in self.warnings]
         lines += [] if brief else self.support
         return list(map(printable, lines))
@@ -115,7 +119,7 @@ def describe_matching(counts: dict[str, Any], kinds: Sequence[str]) -> list[str]
     firms = counted(counts["firms"], "firm")
     lines = [f"{kind.capitalize()}: matched to {counts[f'with_{kind}']:,} of {firms}." for kind in kinds]
     if sites := counts["sites"]:
-        lines.append(f"No firm has {counted(len(sites), 'site')} with traffic: {some_of(sites, 10)}")
+        lines.append(f"No firm has {counted(len(sites), 'site')} with traffic: {some_of(sites, 20)}")
     return lines
 
 

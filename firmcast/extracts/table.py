@@ -33,8 +33,8 @@ class Table:
         self.lines = self.cells["line"]
         if self._unnumbered:
             self.notes.append(
-                f"{len(self._unnumbered):,} of its rows, from row {min(self._unnumbered)}, have an INN but no "
-                "number under №, so they are not data. Number them to load them."
+                f"{len(self._unnumbered):,} of its rows, from row {min(self._unnumbered)}, have an INN but "
+                "no number under №, so they are not data. Number them to load them."
             )
 
     @staticmethod
@@ -96,7 +96,7 @@ class Table:
         if doubtful.is_empty():
             return batch
         first = pl.coalesce(map(_cell, columns))
-        skipped = doubtful.filter(first.is_null() | first.str.contains(_TOTAL))
+        skipped = doubtful.filter(first.is_null() | first.str.contains(_TOTAL) | period.is_not_null())
         return batch.filter(~pl.col("row").is_in(skipped["row"].implode()))
 
     def _numbered_rows(self, batch: pl.DataFrame, columns: list[str]) -> pl.DataFrame:

@@ -79,7 +79,7 @@ def _reading(file: str) -> Iterator[None]:
 
 
 def _check_size(file: str, archive: ZipFile) -> None:
-    """The reader sets memory aside for every cell between a sheet's corners, so one stray cell can be fatal."""
+    """The reader takes memory for every cell between a sheet's corners, so a stray cell can be fatal."""
     check_limit(file, "bytes when unpacked", sum(part.file_size for part in archive.infolist()))
     for part in archive.namelist():
         if re.fullmatch(r"xl/worksheets/[^/]+\.xml", part):

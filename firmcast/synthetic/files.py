@@ -91,7 +91,9 @@ def _write_spark(panel: Panel, firms: pl.DataFrame, path: Path) -> None:
         lines = {
             f"{year}, {name}, тыс. RUB": pl.col(item) / 1000 for _, name, item in LINES if item in statements
         }
-        rows = rows.join(statements.select("firm_id", **lines), on="firm_id", how="left", maintain_order="left")
+        rows = rows.join(
+            statements.select("firm_id", **lines), on="firm_id", how="left", maintain_order="left"
+        )
     branch = rows.head(1).with_columns(pl.col("Наименование") + ", филиал", cs.float() / 10)
     rows = pl.concat([rows, branch]).drop("firm_id").with_row_index("№", offset=1)
 
