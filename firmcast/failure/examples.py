@@ -2,6 +2,7 @@
 
 from collections.abc import Collection
 from dataclasses import dataclass
+from itertools import chain
 from typing import Self
 
 import polars as pl
@@ -137,19 +138,14 @@ class Examples:
 
     def history_fold(self, split: Split) -> Fold:
         """For `boosted`: all horizons at the true failure rate. `outcome` is a struct of what followed."""
-        losses = {f"loss_{k}": known("loss", k, split.origin) for k in HORIZONS[:2]}
-        failures = {
-            h: {
-                f"{name}_{h}": pl.when(~col("in_failure")).then(known(name, h, split.origin))
-                for name in ("failed", "only_bankrupt")
-            }
+        origin, at_risk = split.origin, ~col("in_failure")
+        losses = [known("loss", k, origin) for k in (1, 2)]
+        failures = [
+            [pl.when(at_risk).then(known(name, h, origin)) for name in ("failed", "only_bankrupt")]
             for h in HORIZONS
-        }
+        ]
         # The sample must not depend on the horizons asked for, or --as-of would differ from the backtest.
-        every = [*losses.values(), *(label for each in failures.values() for label in each.values())]
-        rows = split.history.filter(pl.any_horizontal(label.is_not_null() for label in every))
-        asked = {name: label for h in HORIZONS[: max(split.horizons)] for name, label in failures[h].items()}
-        sample = at_most(rows, MAX_HISTORY_ROWS, self.seed).select(
-            "row", outcome=pl.struct(**losses, **asked)
-        )
-        return Fold(TARGET, split.origin, self.with_inputs(sample), split.rows, f"{TARGET} {split.label}")
+        rows = split.history.filter(pl.coalesce(*losses, *chain(*failures)).is_not_null())
+        outcome = pl.struct(*losses, *chain(*failures[: max(split.horizons)]))
+        sample = at_most(rows, MAX_HISTORY_ROWS, self.seed).select("row", outcome=outcome)
+        return Fold(TARGET, origin, self.with_inputs(sample), split.rows, f"{TARGET} {split.label}")
