@@ -6,11 +6,12 @@ import polars as pl
 from polars import col
 
 from firmcast.evaluation.accuracy import accuracy_table
-from firmcast.evaluation.fitting import Fit, fit_methods, with_members
+from firmcast.evaluation.fitting import Fits, fit_plan, plan_methods, with_members
 from firmcast.evaluation.folds import Examples, Fold, make_examples
 from firmcast.evaluation.metrics import compare_methods, with_errors
 from firmcast.evaluation.skipped import skipped_firms
 from firmcast.jobs import Output, Runner
+from firmcast.methods.blend.plan import BLEND, BlendPlan
 from firmcast.methods.registry import METHODS
 from firmcast.panel import Panel
 from schemas.errors import UserError
@@ -33,32 +34,37 @@ def forecast_profitability(
     targets = [target for target in CAPS if target in settings.targets]
     examples = {target: make_examples(features, target, settings.sample) for target in targets}
     folds = {target: _plan(examples[target], origin, settings.backtest_years) for target in targets}
-    chosen = with_members(methods, METHODS)
     every = [fold for planned in folds.values() for fold in planned]
-    fits, reasons = fit_methods(chosen, every, settings.models, run, [f for f in every if f.origin == origin])
+    plan = plan_methods(with_members(methods, METHODS), every)
+    blend = BlendPlan.make(features, every, settings) if BLEND in methods else None
+    fits, reasons = fit_plan(plan | (blend.steps(origin) if blend else {}), settings.models, run)
+    fits |= blend.roe_drivers(fits, origin) if blend else {}
 
     output, tables = Output(), defaultdict(list)
     for target in targets:
-        left_out = {name: reason for (name, fold), reason in reasons.items() if fold.target == target}
-        if not folds[target] or methods[0] in left_out:
-            why = (
-                f"{methods[0]} cannot run: {left_out[methods[0]]}"
-                if folds[target]
-                else _no_rows(target, origin)
-            )
+        own = [key for key in plan if key[1].target == target]
+        left_out = {key[0]: reasons[key] for key in own if key in reasons}
+        if not own or methods[0] in left_out:
+            why = f"{methods[0]} cannot run: {left_out[methods[0]]}" if own else _no_rows(target, origin)
             output.notes.append(f"{target.upper()} is not forecast, because {why}.")
             continue
-        output.published[target] = methods[0]
-        output.notes += [f"{name} is left out for {target.upper()}: {why}." for name, why in left_out.items()]
-        kept = {key: fit for key, fit in fits.items() if key[1].target == target and key[0] not in left_out}
-        made = _tables(kept, examples[target], folds[target][-1], methods[0])
+        final = folds[target][-1]
+        made = _tables(
+            {key: fits[key] for key in own if key[0] not in left_out}, examples[target], final, methods[0]
+        )
         made["forecasts"] = made["forecasts"].join(panel.firms, "firm_id", how="left", maintain_order="left")
         made["skipped"] = skipped_firms(
-            panel, features, made["forecasts"]["firm_id"], target, origin, settings.sample
+            panel, features, final.rows["firm_id"], target, origin, settings.sample
         )
+        if blend and BLEND not in left_out:
+            made |= blend.scenario_tables(fits, examples[target], final, made.get("backtests"))
+        output.published[target] = methods[0]
+        output.notes += [f"{name} is left out for {target.upper()}: {why}." for name, why in left_out.items()]
         output.notes += _backtest_notes(made, target, len(folds[target]) - 1, methods[0], settings)
         for name, table in made.items():
             tables[name].append(table.with_columns(target=pl.lit(target)))
+    if blend and output.published and (why_not := blend.why_no_scenarios(reasons, origin)):
+        output.notes.append(f"Scenarios are left out: {why_not}.")
     if not output.published:
         raise UserError(
             " ".join(output.notes) + " Load at least two consecutive years of net profit and assets (and "
@@ -80,9 +86,7 @@ def _no_rows(target: str, origin: int) -> str:
     return f"no firm in the sample has net profit and {needs} for {origin}"
 
 
-def _tables(
-    fits: dict[tuple[str, Fold], Fit], examples: Examples, final: Fold, published: str
-) -> dict[str, pl.DataFrame]:
+def _tables(fits: Fits, examples: Examples, final: Fold, published: str) -> dict[str, pl.DataFrame]:
     """One target's rows for the result tables. From here on, `year` is the year being forecast."""
     blank = pl.DataFrame(schema={column.name: pl.Float64 for column in UNCERTAINTY})
     made = [

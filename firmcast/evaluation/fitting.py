@@ -4,6 +4,7 @@ import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
 
+import numpy as np
 import polars as pl
 
 from firmcast.evaluation.folds import MIN_TRAINING_ROWS, Fold
@@ -29,7 +30,21 @@ class Fit:
     seconds: float
 
 
-type Fits = dict[tuple[str, Fold], Fit]
+type Key = tuple[str, Fold]
+type Fits = dict[Key, Fit]
+
+
+@dataclass(frozen=True)
+class Step:
+    """A method to fit on a fold."""
+
+    method: Method
+    # The fits that it builds on, by the names under which it sees their forecasts.
+    members: Mapping[str, Key]
+    explain: bool = False
+
+
+type Plan = dict[Key, Step]
 
 
 def with_members(names: Iterable[str], registry: Mapping[str, Method]) -> dict[str, Method]:
@@ -83,7 +98,7 @@ def fit_fold(
     return Fit(forecasts, seen, drivers, time.perf_counter() - started)
 
 
-def narrowed(fold: Fold, method: Method, members: Mapping[str, Fit]) -> Fold:
+def narrowed(fold: Fold, method: Method, members: Mapping[str, Fit], seed: int = 0) -> Fold:
     """The fold with only the columns that the method reads, and its members' forecasts beside them."""
 
     def narrow(rows: pl.DataFrame, forecasts: Mapping[str, pl.DataFrame | None]) -> pl.DataFrame:
@@ -96,11 +111,58 @@ def narrowed(fold: Fold, method: Method, members: Mapping[str, Fit]) -> Fold:
             rows = rows.join(made.rename(names), KEY, how="left", maintain_order="left")
         return rows
 
+    training = narrow(fold.training, {name: fit.training_forecasts for name, fit in members.items()})
+    if method.max_rows and training.height > method.max_rows:
+        training = training[
+            np.sort(np.random.default_rng(seed).permutation(training.height)[: method.max_rows])
+        ]
     return replace(
         fold,
-        training=narrow(fold.training, {name: fit.training_forecasts for name, fit in members.items()}),
+        training=training,
         rows=narrow(fold.rows, {name: fit.forecasts for name, fit in members.items()}),
     )
+
+
+def plan_methods(
+    methods: Mapping[str, Method], folds: Sequence[Fold], explain: Collection[Fold] = ()
+) -> Plan:
+    """Each method on each fold. Those in `explain` also get drivers, from the methods that can give them."""
+    return {
+        (name, fold): Step(method, {member: (member, fold) for member in method.members}, fold in explain)
+        for name, method in methods.items()
+        for fold in folds
+    }
+
+
+def fit_plan(plan: Plan, settings: ModelSettings, run: Runner) -> tuple[Fits, dict[Key, str]]:
+    """Each step's fit, and the reason wherever there is none."""
+    fits: Fits = {}
+    reasons: dict[Key, str] = {}
+    needed = {key for step in plan.values() for key in step.members.values()}
+    for combining in False, True:
+        jobs = {}
+        for (name, fold), step in plan.items():
+            if bool(step.members) != combining:
+                continue
+            if name != YARDSTICK and fold.training.height < MIN_TRAINING_ROWS:
+                reasons[name, fold] = (
+                    f"it needs {MIN_TRAINING_ROWS} known outcomes to learn from, "
+                    f"and there are {fold.training.height}"
+                )
+            elif absent := [key[0] for key in step.members.values() if key not in fits]:
+                reasons[name, fold] = f"it needs {' and '.join(absent)}"
+            else:
+                members = {member: fits[key] for member, key in step.members.items()}
+                given = narrowed(fold, step.method, members, settings.seed)
+                arguments = (step.method, given, settings, (name, fold) in needed, step.explain)
+                cost = step.method.cost * given.training.height
+                jobs[name, fold] = Job(f"{name} {fold.label}", fit_fold, arguments, cost)
+        for key, result in zip(jobs, run(list(jobs.values())), strict=True):
+            if isinstance(result, Fit):
+                fits[key] = result
+            else:
+                reasons[key] = result
+    return fits, reasons
 
 
 def fit_methods(
@@ -109,33 +171,5 @@ def fit_methods(
     settings: ModelSettings,
     run: Runner,
     explain: Collection[Fold] = (),
-) -> tuple[Fits, dict[tuple[str, Fold], str]]:
-    """Each method's fit on each fold, and the reason wherever there is none.
-
-    The folds in `explain` also get drivers, from the methods that can give them.
-    """
-    fits: Fits = {}
-    reasons: dict[tuple[str, Fold], str] = {}
-    needed = {member for method in methods.values() for member in method.members}
-    for combining in False, True:
-        jobs = {}
-        for name, method in methods.items():
-            for fold in folds if bool(method.members) == combining else ():
-                if absent := [member for member in method.members if (member, fold) not in fits]:
-                    reasons[name, fold] = f"it needs {' and '.join(absent)}"
-                elif name != YARDSTICK and fold.training.height < MIN_TRAINING_ROWS:
-                    reasons[name, fold] = (
-                        f"it needs {MIN_TRAINING_ROWS} known outcomes to learn from, "
-                        f"and there are {fold.training.height}"
-                    )
-                else:
-                    given = narrowed(fold, method, {member: fits[member, fold] for member in method.members})
-                    arguments = (method, given, settings, name in needed, fold in explain)
-                    cost = method.cost * fold.training.height
-                    jobs[name, fold] = Job(f"{name} {fold.label}", fit_fold, arguments, cost)
-        for key, result in zip(jobs, run(list(jobs.values())), strict=True):
-            if isinstance(result, Fit):
-                fits[key] = result
-            else:
-                reasons[key] = result
-    return fits, reasons
+) -> tuple[Fits, dict[Key, str]]:
+    return fit_plan(plan_methods(methods, folds, explain), settings, run)

@@ -3,6 +3,8 @@
 None is an amount of money or a level common to a year: those would only tell a model which year it is.
 """
 
+from itertools import pairwise
+
 import polars as pl
 from polars import col
 
@@ -70,6 +72,13 @@ def _over_time() -> dict[str, pl.Expr]:
         "roa_change": _change("roa_capped"),
         "roa_mean": pl.mean_horizontal(years),
         "roa_median": history.median(),
+        "roa_long_median": pl.concat_list(_window("roa_capped", 9)).list.median(),
+        "roa_swing": pl.mean_horizontal((later - earlier).abs() for later, earlier in pairwise(years)),
+        "operating_lag": lag("operating_profit_share"),
+        "below_operating_lag": lag("below_operating"),
+        "gross_margin_gap": col("gross_margin") - pl.mean_horizontal(_window("gross_margin", 5)[1:]),
+        "turnover_gap": ratio("revenue_share", pl.mean_horizontal(_window("revenue_share", 5)[1:])),
+        "overhead_change": _change("overhead_share"),
         "roa_gap": col("roa_capped") - history.median(),
         "roa_spread": history.std(),
         "roa_min": pl.min_horizontal(years),
@@ -104,6 +113,7 @@ def _among_firms() -> dict[str, pl.Expr]:
         "industry_roa": industry_lead("roa_capped"),
         "industry_roa_change": industry_lead("roa_change"),
         "industry_growth": industry_lead("sales_growth"),
+        "industry_roa_gap": industry_lead("roa_gap"),
         "industry_spread": industry("roa_spread"),
         "roa_over_industry": col("roa_capped") - industry("roa_capped"),
     }

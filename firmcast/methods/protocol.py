@@ -84,3 +84,5 @@ class Method:
     members: tuple[str, ...] = ()
     # Roughly, seconds for 10,000 rows. It only orders the work.
     cost: float = 0.1
+    # It learns from a seeded sample of the training rows where there are more than this.
+    max_rows: int | None = None

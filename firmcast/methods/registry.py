@@ -15,13 +15,14 @@ from firmcast.methods import (
     random_forest,
     xgboost,
 )
+from firmcast.methods.blend import roa as blend
 from firmcast.methods.protocol import Method
 from schemas.features import BY_TARGET, PAPERS
 
 # In the yearly run, the papers' methods get both papers' variables.
 PAPERS_VARIABLES = ("last", *PAPERS, *BY_TARGET)
 
-DEFAULT = "catboost"
+DEFAULT = "blend"
 METHODS = {
     "last_year": Method(last_year.fit),
     "mean_reversion": Method(mean_reversion.fit),
@@ -35,4 +36,5 @@ METHODS = {
     "portfolio_1": Method(portfolio.fit, members=portfolio.MEMBERS),
     "portfolio_2": Method(partial(portfolio.fit, balanced=True), members=portfolio.MEMBERS),
     "ensemble": Method(ensemble.fit, PAPERS_VARIABLES, cost=1.5),
+    "blend": blend.METHOD,
 }

@@ -1,0 +1,58 @@
+"""`blend` for ROA."""
+
+from dataclasses import dataclass
+
+import numpy as np
+import polars as pl
+
+from firmcast.methods.blend import centre, reasons
+from firmcast.methods.blend.spread import Spread, firm_groups, interval_columns, loss_probability
+from firmcast.methods.protocol import Method, Training
+from schemas.features import CAPS, RICH
+
+# Past this, more rows cost time and memory and teach next to nothing.
+MAX_ROWS = 150_000
+
+
+@dataclass(frozen=True)
+class Blend:
+    centre: centre.Centre
+    spread: Spread
+    typical: reasons.Typical
+    held_out: pl.DataFrame
+
+    def predict(self, rows: pl.DataFrame) -> np.ndarray:
+        return self.centre.predict(rows)
+
+    def details(self, rows: pl.DataFrame) -> pl.DataFrame:
+        quantiles = self.spread.quantiles(rows, self.predict(rows))
+        return interval_columns(quantiles, loss_probability(quantiles), CAPS["roa"])
+
+    def held_out_forecasts(self) -> pl.DataFrame:
+        return self.held_out
+
+    def drivers(self, rows: pl.DataFrame) -> pl.DataFrame:
+        return reasons.explain(self.centre, self.typical, rows)
+
+
+def fit(training: Training) -> Blend:
+    fitted = centre.fit(training)
+    held_out = _forecasts_without_own_firm(training)
+    return Blend(
+        fitted,
+        Spread.fit(training, fitted.encoder, held_out),
+        reasons.Typical.fit(fitted.encoder.matrix(training.rows)),
+        training.rows.select("firm_id", "year").with_columns(forecast=held_out),
+    )
+
+
+def _forecasts_without_own_firm(training: Training) -> np.ndarray:
+    """Each half of the firms, forecast by a model of the other half."""
+    half = firm_groups(training, 2)
+    forecasts = np.empty(training.rows.height)
+    for own in half == 0, half == 1:
+        forecasts[own] = centre.fit(training.where(~own)).predict(training.where(own).rows)
+    return forecasts
+
+
+METHOD = Method(fit, tuple(RICH), cost=6, max_rows=MAX_ROWS)
