@@ -37,7 +37,7 @@ def begin_flow(**paths: Path | None) -> None:
         for name, path in paths.items():
             if path is not None and not path.is_absolute():
                 raise UserError(
-                    f'{name} needs a full path, such as /srv/firmcast/..., and is "{path}". A worker runs in a '
-                    "temporary folder that it then deletes. Correct the parameter in the run's form or the "
-                    "deployment."
+                    f'{name} needs a full path, such as /srv/firmcast/..., and is "{path}". A worker runs '
+                    "in a temporary folder that it then deletes. Correct the parameter in the run's form or "
+                    "the deployment."
                 )

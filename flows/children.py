@@ -1,15 +1,11 @@
-"""Child processes that end with their parent, even if it is killed. As a module, runs Prefect's command line."""
+"""Child processes that end with their parent, even if it is killed."""
 
 import os
-import runpy
 import subprocess
 import sys
 import threading
 from collections.abc import Callable
-from contextlib import suppress
 from typing import Any
-
-STOP_SECONDS = 10
 
 
 def start_child(module: str, *arguments: str, **options: Any) -> subprocess.Popen[bytes]:
@@ -33,19 +29,3 @@ def end_with_parent(tidy: Callable[[], None]) -> None:
         os._exit(0)
 
     threading.Thread(target=watch, daemon=True).start()
-
-
-def _stop_descendants() -> None:
-    import psutil
-
-    descendants = psutil.Process().children(recursive=True)
-    for stop in psutil.Process.terminate, psutil.Process.kill:
-        for process in descendants:
-            with suppress(psutil.Error):
-                stop(process)
-        _, descendants = psutil.wait_procs(descendants, STOP_SECONDS)
-
-
-if __name__ == "__main__":
-    end_with_parent(_stop_descendants)
-    runpy.run_module("prefect", run_name="__main__")

@@ -62,6 +62,7 @@ def sql(query: str, warehouse: Path, as_csv: bool, out: Path | None) -> None:
 
 
 def report(warehouse: Path, out: Path) -> None:
+    require_warehouse(warehouse)
     from tasks.report import write_report
 
     write_report(warehouse, out)
@@ -87,14 +88,15 @@ def up(extracts: Path, warehouse: Path, port: int) -> None:
 
 
 def promote(run_id: int, warehouse: Path) -> None:
+    require_warehouse(warehouse)
     from tasks.promote import promote
 
     print(*promote(warehouse, run_id), sep="\n")
 
 
 def forget(load_id: int, warehouse: Path, undo: bool) -> None:
+    require_warehouse(warehouse)
     from flows.load import forget
     from flows.screen import show_lines
 
-    require_warehouse(warehouse)
     show_lines(forget(warehouse, load_id, undo))

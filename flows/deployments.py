@@ -43,7 +43,8 @@ def register(client: SyncPrefectClient, extracts: Path, warehouse: Path) -> None
             job_variables=given["work_pool"]["job_variables"],
             entrypoint_type=EntrypointType.MODULE_PATH,
         )
-        deployment.apply(schedules=None if _find(client, deployment.full_name) else given.get("schedules"))
+        schedules = [{"slug": each.pop("slug"), "schedule": each} for each in given.get("schedules", [])]
+        deployment.apply(schedules=None if _find(client, deployment.full_name) else schedules)
 
 
 def clear_missed_runs(client: SyncPrefectClient) -> datetime | None:

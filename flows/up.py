@@ -42,7 +42,7 @@ def _serve(extracts: Path, warehouse: Path, port: int, home: Path, running: Exit
     def start(name: str, *arguments: str) -> None:
         with (home / f"{name}.log").open("ab") as log:
             children[name] = start_child(
-                "flows.children", name, "start", *arguments, stdout=log, stderr=subprocess.STDOUT
+                "flows.service", name, "start", *arguments, stdout=log, stderr=subprocess.STDOUT
             )
         running.callback(children[name].communicate)
 
@@ -71,7 +71,7 @@ def _serve(extracts: Path, warehouse: Path, port: int, home: Path, running: Exit
         if missed:
             deployments.start_yearly_run(client)
             show_lines(
-                [f"The yearly run of {_when(missed)} was missed while firmcast was down. Running it now."]
+                [f"The yearly run of {_when(missed)} was missed while firmcast was down. It runs now."]
             )
         start("worker", "--pool", deployments.POOL, "--type", "process", "--install-policy", "never")
         planned = deployments.next_yearly_run(client)

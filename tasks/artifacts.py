@@ -12,7 +12,7 @@ from firmcast.report.facts import at_main_horizon, within
 from firmcast.report.page import data_url, drawing
 
 # An underscore inside a word, as in last_year, means nothing in Markdown.
-_MARKUP = re.compile(r"[\\`*\[\]<>#|~&!$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= )")
+_MARKUP = re.compile(r"[\\`*\[\]<>#|~&!$]|(?<![^\W_])_|_(?![^\W_])|^[-+=]|(?<=\d)[.)](?= |$)")
 
 
 def as_text(text: str) -> str:

@@ -83,7 +83,7 @@ class _ResultUnpickler(pickle.Unpickler):
 
 
 class Cache:
-    """Results are dataclasses of the science, frames, arrays and built-in values. Any other is fitted anew."""
+    """Results are dataclasses of the science, frames, arrays and built-in values. Others are not served."""
 
     def __init__(self, folder: Path, max_bytes: int) -> None:
         self.folder = folder

@@ -150,7 +150,7 @@ def _on_dask(address: str) -> Iterator[Workers]:
             client.wait_for_workers(1, timeout=DASK_PATIENCE_SECONDS)
         except (OSError, ValueError) as error:
             raise UserError(
-                f"compute.dask_scheduler is {address}, and no scheduler with a worker answers there ({error}). "
+                f"compute.dask_scheduler is {address}, and no cluster with a worker is there ({error}). "
                 "Start the cluster, or remove the setting to fit on this machine."
             ) from None
         yield Workers(execute, lambda _: 2 * max(len(client.nthreads()), 1), client.close)

@@ -43,15 +43,14 @@ def _write_parquet(result: DuckDBPyRelation, file: Path) -> None:
 
 
 def _write_csv(result: DuckDBPyRelation, file: Path) -> None:
-    """A spreadsheet runs a cell that starts like a formula, even in quotes; after an apostrophe, it does not."""
+    """A spreadsheet runs a cell that starts like a formula, even in quotes, unless an apostrophe leads."""
 
     def cell(value: str, kind: str) -> str:
         if kind not in ("varchar", "enum", "blob", "union", "variant"):
             return value
         text = f"{value}::VARCHAR"
-        return (
-            rf"if(regexp_matches({text}, '^\s*[-+=@]') AND {text} !~ '[-+]?[\d.]*', '''' || {text}, {text})"
-        )
+        is_formula = rf"regexp_matches({text}, '^\s*[-+=@]') AND NOT regexp_full_match({text}, '[-+]?[\d.]*')"
+        return f"if({is_formula}, chr(39) || {text}, {text})"
 
     names = ("'" + name if name.lstrip().startswith(tuple("-+=@")) else name for name in result.columns)
     _converted(result, cell, list(names)).write_csv(str(file), header=True, use_tmp_file=False)
@@ -61,11 +60,12 @@ def _write_xlsx(result: DuckDBPyRelation, file: Path) -> None:
     from xlsxwriter import Workbook
     from xlsxwriter.exceptions import FileCreateError
 
-    [(count,)] = result.limit(EXCEL_ROWS + 1).count("*").fetchall()
-    if count > EXCEL_ROWS or len(result.columns) > EXCEL_COLUMNS:
-        raise _too_much(f"{EXCEL_ROWS:,} rows under a header, and {EXCEL_COLUMNS:,} columns")
     native = NUMBERS | {"boolean", "date", "timestamp"}
-    rows = _converted(result, lambda value, kind: value if kind in native else f"{value}::VARCHAR")
+    cells = _converted(result, lambda value, kind: value if kind in native else f"{value}::VARCHAR")
+    too_long = cells.limit(EXCEL_ROWS + 1).count("*").fetchall() == [(EXCEL_ROWS + 1,)]
+    if too_long or len(result.columns) > EXCEL_COLUMNS:
+        raise _too_much(f"{EXCEL_ROWS:,} rows under a header, and {EXCEL_COLUMNS:,} columns")
+    rows = cells.fetchall()
     book = Workbook(file, {"constant_memory": True, "use_zip64": True})
     sheet, bold, plain = book.add_worksheet("firmcast"), book.add_format({"bold": True}), book.add_format()
     dates = {
@@ -92,12 +92,12 @@ def _write_xlsx(result: DuckDBPyRelation, file: Path) -> None:
     for column, name in enumerate(result.columns):
         sheet.set_column(column, column, min(max(len(name) + 4, 32 if name == "name" else 19), 60))
         write(0, column, name)
-    for row, values in enumerate(iter(rows.fetchone, None), 1):
+    for row, values in enumerate(rows, 1):
         for column, value in enumerate(values):
             if value is not None:
                 write(row, column, value)
     sheet.freeze_panes(1, 0)
-    sheet.autofilter(0, 0, count, len(kinds) - 1)
+    sheet.autofilter(0, 0, len(rows), len(kinds) - 1)
     try:
         book.close()
     except FileCreateError as error:
@@ -120,7 +120,7 @@ def _too_much(limit: str) -> UserError:
 def _converted(
     result: DuckDBPyRelation, cell: Callable[[str, str], str], names: list[str] | None = None
 ) -> DuckDBPyRelation:
-    """The result with `cell(column, type)` for each column. Columns go by position, since names can repeat."""
+    """The result with `cell(column, type)` for each column. They go by position, since names can repeat."""
     quoted = ('"' + name.replace('"', '""') + '"' for name in names or result.columns)
     columns = enumerate(zip(result.types, quoted, strict=True), 1)
     return result.project(", ".join(f"{cell(f'#{i}', kind.id)} AS {name}" for i, (kind, name) in columns))

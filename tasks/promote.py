@@ -5,13 +5,12 @@ from pathlib import Path
 from tasks.report import refresh_report
 from tasks.settings import resolve_settings
 from warehouse.atomic import turn, writing
-from warehouse.connection import reading, require_warehouse
+from warehouse.connection import reading
 from warehouse.runs import drop_old_bulk, make_current, require_whole
 
 
 def promote(warehouse: Path, run_id: int) -> list[str]:
     """Gives the lines to show."""
-    require_warehouse(warehouse)
     with turn(warehouse, resolve_settings(None, warehouse).compute.wait_minutes):
         with reading(warehouse) as db:
             require_whole(db, run_id)

@@ -20,8 +20,8 @@ def write_report(warehouse: Path, out: Path, draft_id: int | None = None) -> Non
         facts = Facts(**read_report_frames(db, draft_id), is_draft=draft_id is not None)
     if facts.runs.is_empty():
         raise UserError(
-            f"{warehouse} has no published run to report. Make one with firmcast run, or publish a draft with "
-            "firmcast promote."
+            f"{warehouse} has no published run to report. Make one with firmcast run, or publish a draft "
+            "with firmcast promote."
         )
     with replacing(out, warehouse) as partial:
         partial.write_text(report_html(facts), encoding="utf-8")

@@ -28,9 +28,9 @@ def resolve_settings(
 
 def run_settings(extracts: Path, warehouse: Path, config: Path | None = None, **overrides: Any) -> Settings:
     """The settings for a retrain, with its methods' names checked."""
-    from firmcast.selection import choose_methods
-
     settings = resolve_settings(extracts, warehouse, config, **overrides)
+    from firmcast.selection import choose_methods  # Other mistakes need not wait for this import.
+
     choose_methods(settings)
     return settings
 

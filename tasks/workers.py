@@ -30,7 +30,7 @@ QUIET_AND_SINGLE_THREADED = {
     "TF_CPP_MIN_LOG_LEVEL": "3",
 }
 
-# Seeds and thread limits belong to a whole process, so even a Dask worker with threads fits one job at a time.
+# Seeds and thread limits belong to a whole process, so a Dask worker with threads fits one job at a time.
 _one_at_a_time = threading.Lock()
 
 
@@ -88,7 +88,7 @@ def run_single_threaded(job: Any) -> Any:
 
 
 def run_remotely(digest: bytes, pickled_job: bytes) -> Any:
-    """Run a job on a Dask worker. It comes as bytes, so that its libraries load after their limits are set."""
+    """Run a job on a Dask worker. It comes as bytes, so that its libraries load after the limits are set."""
     os.environ.update(QUIET_AND_SINGLE_THREADED)
     from tasks.cache import code_digest
 

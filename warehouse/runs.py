@@ -57,8 +57,8 @@ def require_whole(db: Connection, run_id: int) -> None:
             f"These can be promoted: {', '.join(map(str, whole))}." if whole else "There are no runs yet."
         )
         raise UserError(
-            f"Run {run_id} is neither current nor among the last {RUNS_KEPT_WHOLE}, which alone are kept whole. "
-            + choices
+            f"Run {run_id} is neither current nor among the last {RUNS_KEPT_WHOLE}, which alone are kept "
+            f"whole. {choices}"
         )
 
 

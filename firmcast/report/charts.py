@@ -57,7 +57,7 @@ def draw_spread(figure: Figure, forecasts: pl.DataFrame, targets: list[str]) -> 
         rows = forecasts.filter(target=target)
         last, ahead, year = rows["last_value"].to_numpy(), rows["forecast"].to_numpy(), rows["year"][0]
         low, high = np.quantile(np.concatenate([last, ahead]), [0.02, 0.98])
-        edges = np.linspace(low - 0.5, high + 0.5, 41).tolist()
+        edges = np.linspace(low - 0.5, high + 0.5, 26).tolist()
         axes.hist(ahead, edges, histtype="stepfilled", color=BLUE, alpha=0.8, label=f"{year}, forecast")
         axes.hist(last, edges, histtype="step", color=ORANGE, linewidth=1.4, label=f"{year - 1}, filed")
         axes.set(xlabel=f"{target.upper()}, per cent", ylabel="firms")
@@ -72,7 +72,7 @@ def draw_drivers(figure: Figure, drivers: pl.DataFrame, shown: int) -> None:
         size = col("contribution").abs()
         rows = rows.with_columns(size=size.clip(upper_bound=size.quantile(0.99)))
         weights = rows.group_by("driver").agg(weight=col("size").sum())
-        weights = weights.with_columns((100 * col("weight") / col("weight").sum()).fill_nan(0))
+        weights = weights.with_columns(weight=(100 * col("weight") / col("weight").sum()).fill_nan(0))
         top = weights.filter(col("driver") != "other").sort("weight", "driver", descending=True).head(shown)
         _bars(axes, top, BLUE, "%.0f%%")
         axes.set(title="Failure" if target == "failure" else target.upper(), xticks=[])

@@ -35,12 +35,12 @@ def packed_parts(facts: Facts) -> list[str]:
             "forecast",
             "last_value",
             cs.starts_with("low_", "high_"),
-            100 * col("loss_probability"),
+            col("loss_probability") * 100,
         ),
         "skipped": facts.skipped.select("firm_id", "target", "reason").sort("target"),
         "drivers": named.sort(size, descending=True).group_by("firm_id", "target").head(REASONS_PER_TARGET),
         "risks": facts.risks.sort("horizon").select(
-            "firm_id", "horizon", "status", "risk_rank", 100 * col("probability")
+            "firm_id", "horizon", "status", "risk_rank", col("probability") * 100
         ),
     }
     positions = facts.firms.select("firm_id").with_row_index("firm")

@@ -84,8 +84,8 @@ def failure_verdict(facts: Facts, horizon: int) -> str:
         f", against {scores['last_year']['auc']:.3f} for last ROA alone" if "last_year" in scores else ""
     )
     return (
-        f"{test}, the riskiest tenth of firms held {own['top_decile_capture']:.0%} of the {own['failures']:,} "
-        f"failures {within(horizon)}. The AUC was {own['auc']:.3f}{yardstick}."
+        f"{test}, the riskiest tenth of firms held {own['top_decile_capture']:.0%} of the "
+        f"{own['failures']:,} failures {within(horizon)}. The AUC was {own['auc']:.3f}{yardstick}."
     )
 
 

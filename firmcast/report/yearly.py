@@ -80,6 +80,6 @@ def _tiles(facts: Facts) -> list[Tile]:
         if (held := scores["coverage_80"]) is not None:
             tiles.append(Tile("The 80% interval held", f"{held:.0%}", f"of past {name} outcomes"))
     if (scored := facts.main_risks.drop_nulls("probability")).height:
-        detail = f"of {scored.height:,} sound firms, {within(scored['horizon'][0])}"
+        detail = f"of {scored.height:,}, {within(scored['horizon'][0])}"
         tiles.append(Tile("Expected to fail", f"{scored['probability'].sum():,.0f}", detail))
     return tiles
