@@ -125,4 +125,4 @@ def _fit_regression(inputs: Inputs, remainder: np.ndarray) -> np.ndarray:
     anchors, scores = inputs.anchors.shape[1], inputs.scores.shape[1]
     penalty = np.array([0.001] + [100] * (1 + anchors) + [1000] * scores)
     weight = inputs.scale**-0.5
-    return shrunk_median_regression(_design(inputs), remainder, weight / weight.mean(), 0 * penalty, penalty)
+    return shrunk_median_regression(_design(inputs), remainder, weight / weight.mean(), penalty)

@@ -1,4 +1,4 @@
-"""Median regression, shrunk toward a prior. It is what holds blend steady on small panels."""
+"""Median regression, shrunk toward zero. It is what holds blend steady on small panels."""
 
 import numpy as np
 
@@ -6,14 +6,16 @@ ITERATIONS = 12
 
 
 def shrunk_median_regression(
-    design: np.ndarray, outcome: np.ndarray, weight: np.ndarray, prior: np.ndarray, penalty: np.ndarray
+    design: np.ndarray, outcome: np.ndarray, weight: np.ndarray, penalty: np.ndarray
 ) -> np.ndarray:
-    """Minimise sum(weight x |error|) + sum(penalty x (coefficient - prior)²) / 2, by reweighted squares."""
-    coefficients = prior
-    floor = 0.05 * np.median(np.abs(outcome - design @ prior)) + 1e-3
-    for _ in range(ITERATIONS):
+    """Minimise sum(weight x |error|) + sum(penalty x coefficient²) / 2, by reweighted least squares."""
+    coefficients = np.zeros(design.shape[1])
+    typical = np.median(np.abs(outcome)) + 0.02
+    # Errors below the floor weigh the same. From a low floor, the first steps would be tiny.
+    for floor in typical * np.geomspace(1, 0.05, ITERATIONS):
         root = np.sqrt(weight / np.maximum(np.abs(outcome - design @ coefficients), floor))
         weighted = design * root[:, None]
-        normal = weighted.T @ weighted + np.diag(penalty)
-        coefficients = np.linalg.solve(normal, weighted.T @ (root * outcome) + penalty * prior)
+        coefficients = np.linalg.solve(
+            weighted.T @ weighted + np.diag(penalty), weighted.T @ (root * outcome)
+        )
     return coefficients

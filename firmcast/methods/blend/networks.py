@@ -21,7 +21,7 @@ WEIGHT_DECAY = 0.05
 INPUT_NOISE = 0.35
 INPUT_DROPOUT = 0.2
 
-# The loss's gradient by the outputs [network, row, output], given them and their rows' numbers [network, row].
+# From outputs [network, row, output] and their rows' numbers [network, row] to the loss's gradient.
 type LossGradient = Callable[[np.ndarray, np.ndarray], np.ndarray]
 
 

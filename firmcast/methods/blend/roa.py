@@ -6,7 +6,7 @@ import numpy as np
 import polars as pl
 
 from firmcast.methods.blend import centre, reasons
-from firmcast.methods.blend.spread import Spread, firm_groups, interval_columns, loss_probability
+from firmcast.methods.blend.spread import Spread, held_out_groups, interval_columns, loss_probability
 from firmcast.methods.protocol import Method, Training
 from schemas.features import CAPS, RICH
 
@@ -37,7 +37,7 @@ class Blend:
 
 def fit(training: Training) -> Blend:
     fitted = centre.fit(training)
-    held_out = _forecasts_without_own_firm(training)
+    held_out = _held_out_forecasts(training)
     return Blend(
         fitted,
         Spread.fit(training, fitted.encoder, held_out),
@@ -46,9 +46,9 @@ def fit(training: Training) -> Blend:
     )
 
 
-def _forecasts_without_own_firm(training: Training) -> np.ndarray:
-    """Each half of the firms, forecast by a model of the other half."""
-    half = firm_groups(training, 2)
+def _held_out_forecasts(training: Training) -> np.ndarray:
+    """Each half of the rows, forecast by a model of the other half."""
+    half = held_out_groups(training, 2)
     forecasts = np.empty(training.rows.height)
     for own in half == 0, half == 1:
         forecasts[own] = centre.fit(training.where(~own)).predict(training.where(own).rows)

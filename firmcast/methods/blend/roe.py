@@ -57,7 +57,7 @@ def fit(training: Training) -> RoeBlend:
 
 
 def drivers(of_roa: pl.DataFrame, rows: pl.DataFrame, forecast: pl.Series) -> pl.DataFrame:
-    """ROA's drivers, geared by the firm's equity. "other" takes what that leaves of forecast minus last value."""
+    """ROA's drivers, geared by the firm's equity. "other" takes the rest of the change."""
     firms = rows.select("firm_id", cushion=CUSHION, change=forecast - pl.col("last_value"))
     geared = pl.when(pl.col("driver") != OTHER).then(pl.col("contribution") / pl.col("cushion"))
     joined = of_roa.join(firms, "firm_id", maintain_order="left").with_columns(contribution=geared)

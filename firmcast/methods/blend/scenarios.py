@@ -1,6 +1,5 @@
 """`blend` on the given_sales basis: the forecast for firms like this one whose sales changed by so much."""
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import partial
 
@@ -53,12 +52,12 @@ def scenario_rows(of_roa: pl.DataFrame, rows: pl.DataFrame, target: str) -> pl.D
 
 
 def scenario_accuracy(of_roa: pl.DataFrame, examples: Examples, backtests: pl.DataFrame) -> pl.DataFrame:
-    """The errors of forecasts that were given true sales growth, beside last_year's and blend's on those rows."""
+    """The errors with true sales growth given, beside last_year's and blend's on the same rows."""
     key = ["firm_id", "year"]
     made = of_roa.join(examples.inputs.select(*key, "equity_share"), key, maintain_order="left")
     made = made.select("firm_id", col("year") + 1, forecast=_as(examples.target, col("forecast")))
     scored = with_errors(made.join(examples.actuals, key, maintain_order="left"), examples.target)
-    others: Mapping[str, float] = dict(
+    others = dict(
         backtests.join(scored, key, how="semi").group_by("method").agg(col("abs_error").mean()).iter_rows()
     )
     summary = summarise_errors(scored.with_columns(target=pl.lit(examples.target)), ["target"])

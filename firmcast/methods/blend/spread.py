@@ -30,9 +30,9 @@ class Spread:
 
     @classmethod
     def fit(cls, training: Training, encoder: Encoder, held_out: np.ndarray) -> Self:
-        """`held_out` has each training row's forecast by a model that never saw its firm.
+        """`held_out` has each training row's forecast by a model that never saw its outcome as a target.
 
-        Each network leaves out a group of firms in its turn. The offsets are conformal: they put the right
+        Each network leaves out a group of rows in its turn. The offsets are conformal: they put the right
         share of those rows under each quantile, with a margin that grows as the rows get fewer.
         """
         inputs, scale = _inputs(encoder, training.rows, held_out)
@@ -45,7 +45,7 @@ class Spread:
         def pinball(outputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
             return weight * ((outputs + start > errors[rows]) - levels)
 
-        group, everyone = firm_groups(training, GROUPS), np.arange(len(errors))
+        group, everyone = held_out_groups(training, GROUPS), np.arange(len(errors))
         rows = [everyone[group != each] for each in range(GROUPS)]
         fitted = networks.train(
             inputs, len(levels), pinball, rows, np.random.default_rng(training.settings.seed)
@@ -77,10 +77,18 @@ def _inputs(encoder: Encoder, rows: pl.DataFrame, forecast: np.ndarray) -> tuple
     return extended, 2 * encoder.unit * inputs.scale**0.8
 
 
-def firm_groups(training: Training, groups: int) -> np.ndarray:
-    """Each row's group for holding out. With too few firms to deal out, their years take turns."""
-    enough = training.rows["firm_id"].n_unique() >= 2 * groups
-    return training.firm_groups(groups) if enough else np.arange(training.rows.height) % groups
+def held_out_groups(training: Training, groups: int) -> np.ndarray:
+    """Each row's group for holding out.
+
+    A forecast is always for a year that no model saw, and part of its error is that year's own shock. So
+    whole years take turns. A short panel deals out firms instead, and a handful of firms their rows.
+    """
+    year = training.rows["year"].rank("dense").to_numpy() - 1
+    if np.bincount(year % GROUPS, minlength=GROUPS).min() >= 0.1 * len(year):
+        return year % groups
+    if training.rows["firm_id"].n_unique() >= 2 * GROUPS:
+        return training.firm_groups(groups)
+    return np.arange(len(year)) % groups
 
 
 def loss_probability(quantiles: np.ndarray) -> np.ndarray:
