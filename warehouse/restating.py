@@ -42,37 +42,36 @@ def _replaces(item: str, at: int) -> str:
 
 
 def _apply(db: Connection, load_id: int) -> None:
+    pairs = f"""
+        FROM {STORE}.statement_rows AS new JOIN (
+            SELECT * EXCLUDE (load_id, stands) FROM {STORE}.statement_rows
+            WHERE stands AND load_id < {load_id}
+            UNION ALL BY NAME FROM {STORE}.merged_statements
+        ) AS old USING (firm_id, year)
+        WHERE new.load_id = {load_id}"""
+    if not db.execute(f"SELECT 1 {pairs} LIMIT 1").fetchall():
+        return
     items = list(enumerate(ITEMS, start=1))
     values = ", ".join(f"if({_replaces(item, at)}, new.{item}, old.{item}) AS {item}" for at, item in items)
     olds = ", ".join(f"nullif(old.{item}, new.{item}) AS old_{item}" for item in ITEMS)
     digits = ", ".join(f"if({_replaces(item, at)}, new.units[{at}], old.units[{at}])" for at, item in items)
-    [(shared,)] = db.execute(f"""
-        CREATE OR REPLACE TEMP TABLE overlap AS
-        WITH old AS (
-            SELECT * EXCLUDE (load_id, stands) FROM {STORE}.statement_rows
-            WHERE stands AND load_id < {load_id}
-            UNION ALL BY NAME FROM {STORE}.merged_statements
-        )
-        SELECT firm_id, year, {values}, {olds},
-            if(new.units = old.units, old.units, concat({digits})) AS units
-        FROM {STORE}.statement_rows AS new JOIN old USING (firm_id, year)
-        WHERE new.load_id = {load_id}""").fetchall()
-    if shared:
-        changes = " UNION ALL ".join(
-            f"SELECT {load_id}, firm_id, year, '{item}', old_{item}, {item} "
-            f"FROM overlap WHERE old_{item} != {item}"
-            for item in ITEMS
-        )
-        same = "overlap.firm_id = stored.firm_id AND overlap.year = stored.year"
-        db.execute(f"""
-            INSERT INTO {STORE}.restated_values (load_id, firm_id, year, item, old_value, new_value)
-                {changes};
-            DELETE FROM {STORE}.merged_statements AS stored USING overlap WHERE {same};
-            INSERT INTO {STORE}.merged_statements BY NAME
-                SELECT firm_id, year, {", ".join(ITEMS)}, units FROM overlap;
-            UPDATE {STORE}.statement_rows AS stored SET stands = false
-                FROM overlap WHERE stands AND load_id <= {load_id} AND {same}""")
-    db.execute("DROP TABLE overlap")
+    changes = " UNION ALL ".join(
+        f"SELECT {load_id}, firm_id, year, '{item}', old_{item}, {item} "
+        f"FROM overlap WHERE old_{item} != {item}"
+        for item in ITEMS
+    )
+    same = "overlap.firm_id = stored.firm_id AND overlap.year = stored.year"
+    db.execute(f"""
+        CREATE TEMP TABLE overlap AS
+            SELECT firm_id, year, {values}, {olds},
+                if(new.units = old.units, old.units, concat({digits})) AS units {pairs};
+        INSERT INTO {STORE}.restated_values (load_id, firm_id, year, item, old_value, new_value) {changes};
+        DELETE FROM {STORE}.merged_statements AS stored USING overlap WHERE {same};
+        INSERT INTO {STORE}.merged_statements BY NAME
+            SELECT firm_id, year, {", ".join(ITEMS)}, units FROM overlap;
+        UPDATE {STORE}.statement_rows AS stored SET stands = false
+            FROM overlap WHERE stands AND load_id <= {load_id} AND {same};
+        DROP TABLE overlap""")
 
 
 def _detail_changes(detail: str) -> str:

@@ -14,8 +14,9 @@ from schemas.extract_settings import UNITS, ExtractSettings
 from schemas.loads import ITEMS
 from schemas.statements import AMOUNTS
 
-# In powers of ten: 200 times, so that a thousandfold jump is still seen in a firm that shrank.
-JUMP = 2.3
+# In powers of ten. A wrong unit moves all firms alike, give or take their real change: up to five times.
+LEEWAY = 0.7
+JUMP = 3 - LEEWAY
 ALL_ITEMS = "amounts"
 # One new firm can grow a thousandfold, and one item of a few firms can; these many at once do not.
 FEWEST_FIRMS, FEWEST_FOR_ONE_ITEM, MANY_FIRMS = 3, 5, 20
@@ -39,8 +40,7 @@ def refuse_unit_jumps(amounts: pl.DataFrame, checked: list[int], loads: dict[int
             continue
         own = sizes.filter(load_id=load_id)
         before = pl.col("load_id", "year", "size").shift().over("firm_id", "item").name.suffix("_other")
-        # An export's first year can hold only a few firms, and those can all be start-ups.
-        if jump := _jump(own.with_columns(before), fewest=min(MANY_FIRMS, firms[load_id] // 4 + 1)):
+        if jump := _jump(own.with_columns(before)):
             raise UserError(_between_years(load, jump))
         allowed = [other for other in checked if other == load_id or loads[other].options.allow_jumps]
         others = sizes.filter(~pl.col("load_id").is_in(allowed)).unique(
@@ -55,19 +55,21 @@ def refuse_unit_jumps(amounts: pl.DataFrame, checked: list[int], loads: dict[int
             coalesce=False,
             check_sortedness=False,
         )
-        if jump := _jump(nearest, fewest=0):
+        if jump := _jump(nearest):
             other = loads[jump["load_id_other"]]
             raise UserError(_between_loads(load, other, jump, stored=other.load_id not in checked))
 
 
-def _jump(pairs: pl.DataFrame, fewest: int) -> dict[str, Any] | None:
+def _jump(pairs: pl.DataFrame) -> dict[str, Any] | None:
     """The clearest case of a year and an item, or all items together, in which most firms jump one way."""
     ratios = pairs.drop_nulls("size_other").with_columns(power=pl.col("size") - pl.col("size_other"))
     whole_firm = ratios.group_by("firm_id", "year").agg(
         pl.col("power").median(), pl.col("year_other", "load_id_other").max(), item=pl.lit(ALL_ITEMS)
     )
     power, whole = pl.col("power"), pl.col("item") == ALL_ITEMS
-    jumped = power * power.median().sign() >= JUMP
+    jumped = (power.abs() >= JUMP) & ((power - power.median()).abs() <= LEEWAY)
+    # An export's first year can hold only a few firms, and those can all be start-ups.
+    fewest = min(MANY_FIRMS, ratios["firm_id"].n_unique() // 4 + 1)
     found = (
         pl.concat([whole_firm, ratios.select(whole_firm.columns)])
         .group_by("year", "item")
@@ -88,7 +90,9 @@ def _jump(pairs: pl.DataFrame, fewest: int) -> dict[str, Any] | None:
 
 
 def _factor(jump: dict[str, Any]) -> int:
-    return int(1000 ** max(1, round(abs(jump["power"]) / 3)))
+    power = abs(jump["power"])
+    usual = 3 * round(power / 3)
+    return int(10 ** (usual if abs(power - usual) <= LEEWAY else round(power)))
 
 
 def _finding(load: Load, jump: dict[str, Any]) -> str:

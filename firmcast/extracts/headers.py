@@ -6,7 +6,7 @@ from typing import Any
 
 from firmcast.extracts.cells import folded
 from firmcast.extracts.dates import parse_date
-from firmcast.extracts.folder import Options
+from firmcast.extracts.folder import Options, SourceFile
 from firmcast.extracts.formats import Heading, Sheet
 from firmcast.extracts.layouts import (
     AMOUNT,
@@ -20,6 +20,7 @@ from firmcast.extracts.layouts import (
     SPARK_SCALES,
     Layout,
 )
+from firmcast.extracts.limits import check_limit
 from schemas.extract_settings import IGNORE
 from schemas.loads import ITEMS
 
@@ -69,11 +70,12 @@ class Fit:
         return {amount.column: amount.item for amount in self.amounts} | dict.fromkeys(visits, "visits")
 
 
-def find_fit(sheet: Sheet, options: Options, name_gives: dict[str, Any]) -> Fit | str | None:
+def find_fit(sheet: Sheet, file: SourceFile, options: Options) -> Fit | str | None:
     """The first top row that fits a layout; else why none does; or None if the sheet is empty."""
     mapping = {folded(header): column for header, column in options.columns.items()}
-    near: list[Fit] = []
+    name_gives, near = file.name_gives(), []
     for heading in sheet.headings():
+        check_limit(file.name, "columns", len(heading.cells))
         keys = [folded(cell) for cell in heading.cells]
         for layout in LAYOUTS if any(keys) else ():
             fit = _fit(layout, heading, keys, mapping, options.unit or 1)

@@ -11,6 +11,14 @@ from firmcast.extracts.table import Table
 from schemas.errors import UserError
 
 _TEXT, _BODY = pl.col("text"), pl.col("body")
+_STACKED = pl.Schema(
+    {
+        "index": pl.UInt32,
+        "line": pl.Int64,
+        **dict.fromkeys(("text", "column", "body"), pl.String),
+        "sign": pl.Float64,
+    }
+)
 _LEAD = r"[1-9][0-9]{0,2}"
 
 
@@ -61,6 +69,8 @@ class Numbers:
     def read(self, decimal: str) -> pl.DataFrame:
         """Each column as numbers. The rows of cells that are none are rejected."""
         odd = self.odd if decimal == "." else pl.concat([self.odd, self.with_points()])
+        if odd.is_empty():
+            return self.values
         digits = _BODY.str.replace_many([" ", "," if decimal == "." else "."], [""]).str.replace(
             ",", ".", literal=True
         )
@@ -82,20 +92,13 @@ class Numbers:
 
     def _stack(self, chosen: dict[str, pl.Series]) -> pl.DataFrame:
         """The chosen cells of each column, one to a row, with the sign taken off."""
-        cells = self.table.cells
-        parts = [
-            pl.DataFrame(
-                schema={"index": pl.UInt32, "line": pl.Int64, "text": pl.String, "column": pl.String}
-            )
-        ]
+        cells, parts = self.table.cells, []
         for name, mask in chosen.items():
-            at = mask.arg_true()
-            picked = {
-                "index": at,
-                "line": cells["line"].gather(at),
-                "text": cells[name].gather(at).cast(pl.String),
-            }
-            parts.append(pl.DataFrame(picked).with_columns(column=pl.lit(name)))
+            if len(at := mask.arg_true()):
+                picked = {"index": at, "line": cells["line"][at], "text": cells[name][at].cast(pl.String)}
+                parts.append(pl.DataFrame(picked).with_columns(column=pl.lit(name)))
+        if not parts:
+            return _STACKED.to_frame()
         plain = _TEXT.str.normalize("NFKC").str.replace_many(["−", "–"], ["-"])
         bracketed = _BODY.str.starts_with("(") & _BODY.str.ends_with(")")
         unsigned = (
@@ -157,6 +160,8 @@ def _ambiguous(file: str, cause: str) -> UserError:
 
 def _examples(cells: pl.DataFrame) -> list[str | None]:
     """A cell that is a number only if the point is decimal, one only if the comma is, and one either way."""
+    if cells.is_empty():
+        return [None] * 3
     marked = cells.filter(_BODY.str.contains("[.,]")).with_columns(
         point=_BODY.str.contains(_form(".")), comma=_BODY.str.contains(_form(","))
     )

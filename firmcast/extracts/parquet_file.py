@@ -34,6 +34,6 @@ class ParquetFile(Sheet):
     def _opened(self) -> Iterator[pyarrow.parquet.ParquetFile]:
         try:
             with self.file.path.open("rb") as content:
-                yield pyarrow.parquet.ParquetFile(content)
+                yield pyarrow.parquet.ParquetFile(content, page_checksum_verification=True)
         except (pa.ArrowException, pl.exceptions.PolarsError, OSError, ValueError) as error:
             raise damaged(self.file.name, "a Parquet table", error) from None

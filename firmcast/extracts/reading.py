@@ -15,7 +15,6 @@ from firmcast.extracts.folder import WORKBOOKS, Options, SourceFile
 from firmcast.extracts.formats import Sheet
 from firmcast.extracts.headers import Fit, find_fit
 from firmcast.extracts.layouts import PLAIN, SPARK_CURRENCY, SPARK_QUERY_SHEET, SPARK_SCALES
-from firmcast.extracts.limits import check_limit
 from firmcast.extracts.numbers import Numbers, settle_decimal
 from firmcast.extracts.parquet_file import ParquetFile
 from firmcast.extracts.ratings import read_calls
@@ -109,9 +108,8 @@ def _tables(file: SourceFile, options: Options, extract: Extract, faults: Faults
     for position, sheet in enumerate(_sheets(file, options)):
         if folded(sheet.name or "") == folded(SPARK_QUERY_SHEET):
             continue
-        fit = find_fit(sheet, options, file.name_gives())
+        fit = find_fit(sheet, file, options)
         if isinstance(fit, Fit):
-            check_limit(file.name, "columns", len(fit.heading.cells))
             _refuse_unknown_units(fit, file.name)
             yield Table(sheet, position, fit, faults)
         elif fit:

@@ -2,7 +2,7 @@
 
 import polars as pl
 
-from firmcast.extracts.cells import each_distinct
+from firmcast.extracts.cells import as_text, each_distinct
 from firmcast.extracts.dates import parse_date
 from firmcast.extracts.faults import Faults
 from firmcast.extracts.sites import sites_of
@@ -41,7 +41,7 @@ def read_visits(table: Table, numbers: pl.DataFrame, order: str) -> pl.DataFrame
         first_day = pl.date(pl.col("year").clip(*YEARS), pl.col("month").fill_null(1).clip(1, 12), 1)
         rows = rows.with_columns(date=first_day, whole_year=pl.col("month").is_null())
     table.faults.validate(rows, DATE)
-    table.faults.reject(rows["line"], rows["visits"] < 0, "negative visits", rows["visits"])
+    table.faults.reject(rows["line"], rows["visits"] < 0, "negative visits", as_text(rows["visits"]))
     return rows.select("line", *_KEY, "estimate", "visits")
 
 

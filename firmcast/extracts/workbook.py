@@ -76,6 +76,11 @@ def _reading(file: str) -> Iterator[None]:
         yield
     except (fastexcel.FastExcelError, BadZipFile, zlib.error, EOFError, RuntimeError, ValueError) as error:
         raise damaged(file, "a workbook", error) from None
+    except BaseException as error:
+        # A damaged .xls makes the reader panic, and the class of that error cannot be imported.
+        if type(error).__name__ != "PanicException":
+            raise
+        raise damaged(file, "a workbook", error) from None
 
 
 def _check_size(file: str, archive: ZipFile) -> None:
