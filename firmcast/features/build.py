@@ -5,6 +5,7 @@ import polars as pl
 from firmcast.features.expressions import industry_group, with_position
 from firmcast.features.papers import add_papers_variables
 from firmcast.features.rich import add_rich_variables
+from firmcast.industries import in_industries
 from firmcast.panel import Panel
 from schemas.features import FEATURES
 from schemas.settings import SampleSettings, Settings
@@ -32,9 +33,5 @@ def _in_sample(sample: SampleSettings) -> pl.Expr:
     if sample.min_revenue is not None:
         kept &= pl.col("revenue") >= sample.min_revenue
     if sample.industries:
-        industry = pl.col("industry").str.to_lowercase()
-        kept &= pl.any_horizontal(
-            industry.str.starts_with(name) if name[:1].isdigit() else industry == name.lower()
-            for name in sample.industries
-        )
+        kept &= in_industries(sample.industries)
     return kept.fill_null(False)
