@@ -57,7 +57,7 @@ def forecast_profitability(
             panel, features, final.rows["firm_id"], target, origin, settings.sample
         )
         if blend and BLEND not in left_out:
-            made |= blend.scenario_tables(fits, examples[target], final, made.get("backtests"))
+            made |= blend.scenario_tables(fits, folds[target], made.get("backtests"))
         output.published[target] = methods[0]
         output.notes += [f"{name} is left out for {target.upper()}: {why}." for name, why in left_out.items()]
         output.notes += _backtest_notes(made, target, len(folds[target]) - 1, methods[0], settings)

@@ -102,24 +102,26 @@ def narrowed(fold: Fold, method: Method, members: Mapping[str, Fit], seed: int =
     """The fold with only the columns that the method reads, and its members' forecasts beside them."""
 
     def narrow(rows: pl.DataFrame, forecasts: Mapping[str, pl.DataFrame | None]) -> pl.DataFrame:
-        rows = rows.select(
-            name for name in dict.fromkeys((*ALWAYS, *method.variables)) if name in rows.columns
-        )
+        rows = fold.select(rows, list(dict.fromkeys((*ALWAYS, *method.variables))))
         for member, made in forecasts.items():
             assert made is not None
             names = {name: f"{member}_{name}" for name in made.drop(KEY).columns} | {"forecast": member}
             rows = rows.join(made.rename(names), KEY, how="left", maintain_order="left")
         return rows
 
-    training = narrow(fold.training, {name: fit.training_forecasts for name, fit in members.items()})
+    training = fold.training
+    for fit in members.values():
+        # A member that learned from a sample has forecasts for that sample only.
+        if fit.training_forecasts is not None and method.max_rows:
+            training = training.join(fit.training_forecasts, KEY, how="semi", maintain_order="left")
     if method.max_rows and training.height > method.max_rows:
-        training = training[
-            np.sort(np.random.default_rng(seed).permutation(training.height)[: method.max_rows])
-        ]
+        sample = np.random.default_rng(seed).permutation(training.height)[: method.max_rows]
+        training = training[np.sort(sample)]
     return replace(
         fold,
-        training=training,
+        training=narrow(training, {name: fit.training_forecasts for name, fit in members.items()}),
         rows=narrow(fold.rows, {name: fit.forecasts for name, fit in members.items()}),
+        rich=None,
     )
 
 

@@ -1,12 +1,13 @@
 """Folds: the one place that decides what a forecast may know."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 from typing import Literal
 
 import polars as pl
 
 from firmcast.features.expressions import capped, lag
-from schemas.features import BY_TARGET, CAPS
+from schemas.features import BY_TARGET, CAPS, RICH
 from schemas.settings import SampleSettings
 
 type Basis = Literal["ahead", "given_sales", "same_year"]
@@ -31,6 +32,16 @@ class Fold:
     rows: pl.DataFrame
     # Completes a task's name, after the method: "roa 2019".
     label: str
+    # The many RICH variables, which all folds share. The frames above point into it by their column `row`.
+    rich: pl.DataFrame | None = None
+
+    def select(self, rows: pl.DataFrame, names: Sequence[str]) -> pl.DataFrame:
+        """Those of `names` that the fold has, for some of its rows."""
+        own = rows.select(name for name in names if name in rows.columns)
+        if self.rich is None:
+            return own
+        shared = [name for name in names if name in self.rich.columns and name not in rows.columns]
+        return own.hstack(self.rich.select(shared)[rows["row"]]) if shared else own
 
 
 @dataclass(frozen=True)
@@ -44,12 +55,13 @@ class Examples:
     labelled: pl.DataFrame
     # firm_id, year (the one forecast) and its true value, `actual`. No fold holds these.
     actuals: pl.DataFrame
+    rich: pl.DataFrame
 
     def fold(self, origin: int) -> Fold:
         """Train on outcomes through `origin`, and forecast the year after it."""
         training = self.labelled.head(int((self.labelled["year"] < origin).sum()))
         rows = self.inputs.filter(pl.col("year") == origin)
-        return Fold(self.target, origin, training, rows, f"{self.target} {origin + 1}")
+        return Fold(self.target, origin, training, rows, f"{self.target} {origin + 1}", self.rich)
 
     def backtest_origins(self, origin: int, years: int) -> list[int]:
         """The origins of the last `years` years with outcomes to score and two years of them to train on."""
@@ -71,13 +83,17 @@ def make_examples(
     features: pl.DataFrame, target: str, sample: SampleSettings, basis: Basis = "ahead"
 ) -> Examples:
     """The target's rows on a basis. Its own mean_ind, trend, seasonal and residual lose their suffix."""
-    frame = features.with_columns(
-        *(lag(name, -1).alias(name) for name in KNOWN_IN_ADVANCE[basis]),
-        *(pl.col(f"{name}_{target}").alias(name) for name in BY_TARGET),
-        eligible=can_forecast(target, sample),
-        last=capped(pl.col(target), target),
-        last_value=pl.col(target),
-        actual=lag(target, -1),
+    frame = (
+        features.drop(RICH)
+        .with_row_index("row")
+        .with_columns(
+            *(lag(name, -1).alias(name) for name in KNOWN_IN_ADVANCE[basis]),
+            *(pl.col(f"{name}_{target}").alias(name) for name in BY_TARGET),
+            eligible=can_forecast(target, sample),
+            last=capped(pl.col(target), target),
+            last_value=pl.col(target),
+            actual=lag(target, -1),
+        )
     )
     unused = [*CAPS, *(f"{name}_{each}" for name in BY_TARGET for each in CAPS), "in_sample", "position"]
     frame = frame.drop(unused).filter("eligible").sort("year", "firm_id").drop("eligible")
@@ -87,4 +103,5 @@ def make_examples(
         inputs=frame.drop("actual"),
         labelled=known.with_columns(outcome=capped(pl.col("actual"), target)).drop("actual"),
         actuals=known.select("firm_id", pl.col("year") + 1, "actual"),
+        rich=features.select(*RICH),
     )

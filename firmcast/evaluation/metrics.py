@@ -11,7 +11,7 @@ from firmcast.features.expressions import capped
 
 
 def with_errors(rows: pl.DataFrame, target: str) -> pl.DataFrame:
-    """Add `abs_error` and `scored_actual` to rows with `forecast` and `actual`. Both are capped for scoring."""
+    """Add `abs_error` and `scored_actual` to rows with `forecast` and `actual`. Scoring caps both."""
     actual = capped(col("actual"), target)
     return rows.with_columns(abs_error=(capped(col("forecast"), target) - actual).abs(), scored_actual=actual)
 

@@ -7,7 +7,7 @@ from typing import Self
 import polars as pl
 
 from firmcast.evaluation.fitting import KEY, Fit, Fits, Key, Plan, Step
-from firmcast.evaluation.folds import Examples, Fold, make_examples
+from firmcast.evaluation.folds import Fold, make_examples
 from firmcast.methods.blend import roa, roe, scenarios
 from schemas.settings import Settings
 
@@ -50,28 +50,38 @@ class BlendPlan:
             return {}
         of_roa = fits[BLEND, self.roa[origin]].drivers
         assert of_roa is not None
-        drivers = roe.drivers(of_roa, self.roe[origin].rows, fits[key].forecasts["forecast"])
+        drivers = roe.drivers(of_roa, _rows(self.roe[origin]), fits[key].forecasts["forecast"])
         return {key: replace(fits[key], drivers=drivers)}
 
     def why_no_scenarios(self, reasons: dict[Key, str], origin: int) -> str | None:
         return reasons.get((SCENARIOS, self.given_sales[origin])) if self.given_sales else None
 
     def scenario_tables(
-        self, fits: Fits, examples: Examples, final: Fold, backtests: pl.DataFrame | None
+        self, fits: Fits, folds: Sequence[Fold], backtests: pl.DataFrame | None
     ) -> dict[str, pl.DataFrame]:
+        """One target's scenarios and their accuracy. Its `folds` end with that of the origin."""
         made = {
-            year: fits[SCENARIOS, fold].forecasts
+            year: fits[key].forecasts
             for year, fold in self.given_sales.items()
-            if (SCENARIOS, fold) in fits
+            if (key := (SCENARIOS, fold)) in fits
         }
+        *earlier, final = folds
         if final.origin not in made:
             return {}
-        tables = {"scenarios": scenarios.scenario_rows(made.pop(final.origin), final.rows, final.target)}
-        if made and backtests is not None:
-            given = [
-                rows.filter(self.given_sales[year].rows["growth"].is_not_null())
-                for year, rows in made.items()
-            ]
-            past = pl.concat(given).select(*KEY, "forecast")
-            tables["scenario_accuracy"] = scenarios.scenario_accuracy(past, examples, backtests)
+        tables = {"scenarios": scenarios.scenario_rows(made[final.origin], _rows(final), final.target)}
+        past = [
+            made[fold.origin]
+            .filter(self.given_sales[fold.origin].rows["growth"].is_not_null())
+            .join(_rows(fold), KEY, maintain_order="left")
+            for fold in earlier
+            if fold.origin in made
+        ]
+        if past and backtests is not None:
+            tables["scenario_accuracy"] = scenarios.scenario_accuracy(
+                pl.concat(past), final.target, backtests
+            )
         return tables
+
+
+def _rows(fold: Fold) -> pl.DataFrame:
+    return fold.select(fold.rows, (*KEY, "last_value", "equity_share", "revenue_share"))

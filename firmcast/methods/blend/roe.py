@@ -11,6 +11,7 @@ import polars as pl
 
 from firmcast.evaluation.folds import MIN_TRAINING_ROWS
 from firmcast.methods.blend.inputs import Encoder
+from firmcast.methods.blend.roa import MAX_ROWS
 from firmcast.methods.blend.spread import PROBABILITIES, Spread, interval_columns
 from firmcast.methods.drivers import OTHER
 from firmcast.methods.protocol import Method, Training, Unsupported
@@ -47,8 +48,7 @@ class RoeBlend:
 
 
 def fit(training: Training) -> RoeBlend:
-    # On a large panel, only a sample of the rows has a held-out forecast of ROA.
-    rows = training.rows.drop_nulls(ROA)
+    rows = training.rows
     if rows.height < MIN_TRAINING_ROWS:
         raise Unsupported(f"it needs {MIN_TRAINING_ROWS} known outcomes of both ROA and ROE")
     scaled = replace(training, rows=_over_assets(rows))
@@ -70,4 +70,4 @@ def _over_assets(rows: pl.DataFrame) -> pl.DataFrame:
     return rows.with_columns(pl.col(name) * CUSHION for name in ("last", "outcome") if name in rows.columns)
 
 
-METHOD = Method(fit, tuple(RICH), cost=1)
+METHOD = Method(fit, tuple(RICH), cost=1, max_rows=MAX_ROWS)

@@ -7,7 +7,6 @@ import numpy as np
 import polars as pl
 from polars import col
 
-from firmcast.evaluation.folds import Examples
 from firmcast.evaluation.metrics import summarise_errors, with_errors
 from firmcast.methods.blend import centre, roa, roe
 from firmcast.methods.protocol import Method, Training, Unsupported
@@ -51,16 +50,16 @@ def scenario_rows(of_roa: pl.DataFrame, rows: pl.DataFrame, target: str) -> pl.D
     )
 
 
-def scenario_accuracy(of_roa: pl.DataFrame, examples: Examples, backtests: pl.DataFrame) -> pl.DataFrame:
+def scenario_accuracy(of_roa: pl.DataFrame, target: str, backtests: pl.DataFrame) -> pl.DataFrame:
     """The errors with true sales growth given, beside last_year's and blend's on the same rows."""
     key = ["firm_id", "year"]
-    made = of_roa.join(examples.inputs.select(*key, "equity_share"), key, maintain_order="left")
-    made = made.select("firm_id", col("year") + 1, forecast=_as(examples.target, col("forecast")))
-    scored = with_errors(made.join(examples.actuals, key, maintain_order="left"), examples.target)
+    made = of_roa.select("firm_id", col("year") + 1, forecast=_as(target, col("forecast")))
+    actuals = backtests.filter(method="blend").select(*key, "actual")
+    scored = with_errors(made.join(actuals, key, maintain_order="left"), target)
     others = dict(
         backtests.join(scored, key, how="semi").group_by("method").agg(col("abs_error").mean()).iter_rows()
     )
-    summary = summarise_errors(scored.with_columns(target=pl.lit(examples.target)), ["target"])
+    summary = summarise_errors(scored.with_columns(target=pl.lit(target)), ["target"])
     return summary.with_columns(
         (col("mae") / pl.lit(others.get(name) or None)).alias(f"mae_vs_{name}")
         for name in ("last_year", "blend")
