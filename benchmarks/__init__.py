@@ -1,0 +1,1 @@
+"""Benchmarks. Run each alone, on an otherwise idle machine."""
