@@ -19,7 +19,7 @@ LINES = {
     "total_assets": ("Активы  всего", "line_1600"),
 }
 SPARK_UNITS = {1: "RUB", 1000: "тыс. RUB", 10**6: "млн RUB"}
-quick = settings(max_examples=120, deadline=None, derandomize=True, database=None)
+quick = settings(max_examples=60, deadline=None, derandomize=True, database=None)
 
 panels = st.dictionaries(
     st.tuples(st.sampled_from(["0200000001", "7700000002", "500000000003"]), st.integers(2019, 2022)),

@@ -1,15 +1,21 @@
 """A warehouse that accumulates: restating, reading again and forgetting."""
 
 import random
+from dataclasses import replace
 
 import duckdb
 import pytest
 
+from firmcast.panel import Panel
+from firmcast.support import describe_support
+from firmcast.synthetic.files import write_plain
+from firmcast.synthetic.panel import synthetic_panel
 from flows.load import forget
 from schemas import loads, statements
 from schemas.errors import UserError
 from tests.extracts.loading import Folder
 from warehouse.connection import reading
+from warehouse.load_queries import panel_outline
 from warehouse.loads import last_settings
 
 HEADER = "firm_id,year,name,revenue,cash\n"
@@ -165,3 +171,12 @@ def test_a_refusal_after_a_good_file_keeps_nothing_and_users_tables_survive(fold
     (folder.path / "c.csv").unlink()
     folder.load()
     assert (folder.sql("FROM mine"), len(values(folder))) == ([(1,)], 2)
+
+
+def test_the_outline_of_a_panel_supports_what_the_panel_does(folder):
+    panel = synthetic_panel(20, 4)
+    panel = replace(panel, statements=panel.statements.with_columns(cash=None, equity=0.0))
+    write_plain(panel, folder.path)
+    folder.load()
+    with reading(folder.warehouse) as db:
+        assert describe_support(Panel(**panel_outline(db))) == describe_support(panel)
