@@ -5,7 +5,9 @@ from schemas.table import Column, Table
 
 STUDY = Column("study", "VARCHAR", "The paper that was redone: retail, hightech or failure.", required=True)
 MODEL = Column("model", "INTEGER", "The set of variables, numbered as in the paper's Table 2.")
-VARIABLE = Column("variable", "VARCHAR", "The explanatory variable.", required=True)
+VARIABLE = Column(
+    "variable", "VARCHAR", "The explanatory variable; `last` is the year before's value.", required=True
+)
 VERDICTS = ("confirmed", "partly confirmed", "not confirmed", "not testable")
 
 HORIZON = Column(
@@ -68,7 +70,7 @@ COMPARISONS = Table(
         Column(
             "wilcoxon_p",
             "DOUBLE",
-            "Wilcoxon's two-sided test of the absolute errors; not corrected for many tests, as in the papers.",
+            "Wilcoxon's two-sided test of the absolute errors. As in the papers, it is not corrected.",
             between=(0, 1),
         ),
         Column("rank_biserial", "DOUBLE", "Which way that test points, from -1 to 1: negative is better."),

@@ -14,6 +14,10 @@ LEAK = (
     "so last year's trend already holds the year being forecast: even pure noise then seems predictable. "
     "This study decomposes only the years that were known. Compare the paper's R² with the published form."
 )
+OVERFIT = (
+    "As in the paper, lstm trains for 200 epochs. Where its training error is far below its test error, it "
+    "has overfitted; the yearly run stops it early."
+)
 TOO_SHORT = "The series are too short: STL needs four consecutive years before an outcome to train on."
 NO_GROWTH = "The training years have no sales growth."
 TABLES = {("roa", "test"): 3, ("roa", "train"): 4, ("roe", "test"): 5, ("roe", "train"): 6}
@@ -21,7 +25,7 @@ TARGET = col("target").str.to_uppercase()
 
 
 def accuracy(accuracy: pl.DataFrame) -> Section:
-    section = Section("Accuracy")
+    section = Section("Accuracy", [OVERFIT] if "lstm" in accuracy["method"] else [])
     for (target, sample), number in TABLES.items():
         if (cells := accuracy.filter(target=target, sample=sample)).height:
             years = "test year" if sample == "test" else "training years"
@@ -65,7 +69,7 @@ def costs(accuracy: pl.DataFrame) -> Section:
         TARGET, "model", "method", seconds="fit_seconds", MB="memory_mb"
     )
     caption = (
-        "Each fit's time on one core, and how far its process grew (Tables 7 and 8). A worker's first fit of a "
-        "method includes loading the library; later fits reuse memory."
+        "Each fit's time on one core, and how far its process grew (Tables 7 and 8). A worker's first fit "
+        "of a method includes loading the library; later fits reuse memory."
     )
     return Section("Time and memory", [Grid(table, caption, 1)])

@@ -7,12 +7,23 @@ from polars import col
 
 from firmcast.evaluation.metrics import with_errors
 from firmcast.features.linear import INTERCEPT
+from firmcast.features.stl import PARTS
 from firmcast.report.page import Grid, Section
 from firmcast.studies import charts
 from firmcast.studies.grid import Scores
 from firmcast.studies.paper import Case, Paper
 from firmcast.studies.regressions import Regressions
+from schemas.features import PAPERS
 
+MEANINGS = PAPERS | {
+    "last": "The firm's own value in the year before.",
+    "mean_ind": "The mean of the firm's industry in the year before.",
+    **{part: f"The {part} part of last year's value, by STL on the years up to it." for part in PARTS},
+    "growth_squared": "The square of standardised growth.",
+    "growth_x_traffic": "The product of standardised growth and traffic.",
+    "cluster": "The firm's k-means cluster by growth.",
+    "firm_effect": "For the learners: the firm's random effect, unless the effects have no variance.",
+}
 STARS = {0.001: "***", 0.01: "**", 0.05: "*", 0.10: "†"}
 STARS_KEY = "*** p < 0.001, ** p < 0.01, * p < 0.05, † p < 0.10."
 MEASURES = {"mae": "MAE", "mse": "MSE", "rmse": "RMSE", "r2": "R²", "median_ae": "median"}
@@ -67,11 +78,9 @@ def gaps(paper: Paper, cases: Sequence[Case], scores: Scores) -> list[str]:
 def overview(
     paper: Paper, basis: str, cases: Sequence[Case], notes: Sequence[str], hypotheses: pl.DataFrame
 ) -> list[Section]:
-    added = {
-        m: [v for v in names if v not in paper.models.get(m - 1, ())] for m, names in paper.models.items()
-    }
-    models = [(m, ("and " if m > 1 else "") + ", ".join(names)) for m, names in added.items()]
-    table = pl.DataFrame(models, ["model", "variables"], orient="row")
+    variables = paper.models[max(paper.models)]
+    marks = {f"model {m}": ["+" * (name in used) for name in variables] for m, used in paper.models.items()}
+    table = pl.DataFrame({"variable": variables, **marks, "meaning": [MEANINGS[name] for name in variables]})
     rule = (
         "Confirmed: the right sign and p < 0.05 in every test. Partly confirmed: at p < 0.10, or for only "
         "some methods."
