@@ -44,7 +44,6 @@ def summary_lines(findings: Findings) -> list[str]:
     each, years = findings.firms.height // 2, findings.firms["year"].sort()
     means, spreads = findings.overall("mean_accuracy"), findings.overall("accuracy_cv")
     by_accuracy = sorted(means, key=lambda name: -means[name])
-    by_stability = sorted(spreads, key=lambda name: spreads[name])
     by_share = findings.overall("mean_accuracy", "training_share")
     by_horizon = findings.overall("mean_accuracy", "horizon")
     lines = [
@@ -52,9 +51,11 @@ def summary_lines(findings: Findings) -> list[str]:
         f"Mean accuracy: {', '.join(f'{name} {means[name]:.1%}' for name in by_accuracy)}.",
     ]
     if "soft_set" in means:
+        better = sum(mean > means["soft_set"] for mean in means.values())
+        steadier = sum(spread < spreads["soft_set"] for spread in spreads.values())
         lines.append(
-            f"Of {len(means)}, soft_set is number {by_accuracy.index('soft_set') + 1} in accuracy and "
-            f"number {by_stability.index('soft_set') + 1} in stability; in the paper it is first and second."
+            f"Of {len(means) - 1} other methods, {better} beat soft_set on accuracy and {steadier} on "
+            "stability; in the paper, 0 and 1 do."
         )
     lines.append(
         f"All methods average {' and '.join(f'{mean:.1%} from t-{h}' for h, mean in by_horizon.items())}; "

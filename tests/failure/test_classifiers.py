@@ -19,7 +19,7 @@ def test_logistic_regression_matches_scikit_learn():
     rng = np.random.default_rng(0)
     matrix = rng.normal(size=(300, 4))
     outcome = (rng.random(300) < sigmoid(matrix[:, 0] - 1)).astype(float)
-    theirs = LogisticRegression(alpha=5 / 300, tol=1e-10).fit(matrix, outcome)
+    theirs = LogisticRegression(alpha=5, tol=1e-10).fit(matrix, outcome)
     ours = fit_logistic(matrix, outcome, penalty=5).coefficients
     assert ours == pytest.approx([*theirs.intercept_, *theirs.coef_[0]], abs=1e-4)
 

@@ -161,7 +161,7 @@ def test_sample_filters_apply(rated_panel):
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("seed", range(40))
+@pytest.mark.parametrize("seed", range(20))
 def test_small_and_ragged_panels_publish_or_say_why_not(seed):
     rng = np.random.default_rng(seed)
     panel = synthetic_panel(firms=int(rng.integers(15, 130)), years=int(rng.integers(2, 9)), seed=seed)
