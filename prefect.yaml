@@ -33,7 +33,8 @@ deployments:
     description: Retrain now. The run is a draft unless you turn that off.
     entrypoint: flows.retrain.retrain
     work_pool: *pool
-    parameters: { extracts: *extracts, warehouse: *warehouse, draft: true }
+    # Empty lists make the form show their choices at once.
+    parameters: { extracts: *extracts, warehouse: *warehouse, draft: true, methods: [], targets: [] }
 
   - name: load
     description: Load and validate the extracts, and retrain nothing.

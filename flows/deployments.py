@@ -53,14 +53,13 @@ def clear_missed_runs(client: SyncPrefectClient) -> datetime | None:
     Call this before a worker starts, and before `register`, which has the server drop its scheduled runs.
     """
     for run in client.read_flow_runs(flow_run_filter=_in_state(UNDER_WAY)):
-        client.set_flow_run_state(run.id, Crashed(message="firmcast up stopped during this run."), force=True)
+        _close(client, run, "firmcast up stopped during this run.")
     if not (yearly := _find(client, YEARLY)):
         return None
     due = [run for run in _runs(client, yearly) if _due_at(run) <= datetime.now(UTC)]
     for run in due:
         if run.state_type == StateType.SCHEDULED:
-            missed = Crashed(message="This run was due while firmcast up was down.")
-            client.set_flow_run_state(run.id, missed, force=True)
+            _close(client, run, "This run was due while firmcast up was down.")
     owed = due and due[0].state_type in (StateType.SCHEDULED, StateType.CRASHED)
     return _due_at(due[0]) if owed else None
 
@@ -79,6 +78,10 @@ def next_yearly_run(client: SyncPrefectClient) -> datetime | None:
             return min(times)
         time.sleep(0.5)
     return None
+
+
+def _close(client: SyncPrefectClient, run: FlowRun, why: str) -> None:
+    client.set_flow_run_state(run.id, Crashed(message=why), force=True)
 
 
 def _find(client: SyncPrefectClient, name: str) -> DeploymentResponse | None:

@@ -50,7 +50,7 @@ def retrain(
     Args:
         extracts: The folder with the statements, traffic and ratings.
         warehouse: The DuckDB file. It is made if it does not exist.
-        methods: The methods to run; all if empty. The first named for a job is the one published.
+        methods: The methods to run; if empty, as the settings say. The first named for a job is published.
         targets: What to forecast; if empty, as the settings say.
         backtest_years: How many past years to score each method on.
         as_of: Use no data after this year. The run is then a draft.

@@ -39,10 +39,10 @@ def up(extracts: Path, warehouse: Path, port: int) -> None:
 
 
 def _serve(extracts: Path, warehouse: Path, port: int, home: Path, running: ExitStack) -> None:
-    def start(name: str, *arguments: str) -> None:
+    def start(name: str, argument: str) -> None:
         with (home / f"{name}.log").open("ab") as log:
             children[name] = start_child(
-                "flows.service", name, "start", *arguments, stdout=log, stderr=subprocess.STDOUT
+                "flows.service", name, argument, stdout=log, stderr=subprocess.STDOUT
             )
         running.callback(children[name].communicate)
 
@@ -54,7 +54,7 @@ def _serve(extracts: Path, warehouse: Path, port: int, home: Path, running: Exit
 
     children: dict[str, subprocess.Popen[bytes]] = {}
     show_lines([f"Starting Prefect. Its history and logs are in {home}"])
-    start("server", "--host", LOOPBACK, "--port", str(port))
+    start("server", str(port))
 
     from prefect import get_client
 
@@ -70,15 +70,13 @@ def _serve(extracts: Path, warehouse: Path, port: int, home: Path, running: Exit
         deployments.register(client, extracts, warehouse)
         if missed:
             deployments.start_yearly_run(client)
-            show_lines(
-                [f"The yearly run of {_when(missed)} was missed while firmcast was down. It runs now."]
-            )
-        start("worker", "--pool", deployments.POOL, "--type", "process", "--install-policy", "never")
+            show_lines([f"The yearly run of {_when(missed)} was missed while up was down. It runs now."])
+        start("worker", deployments.POOL)
         planned = deployments.next_yearly_run(client)
     show_lines(
         [
             f"Prefect is at http://{LOOPBACK}:{port}",
-            f"Next scheduled run: {_when(planned) if planned else 'none; see the schedule of retrain/yearly'}",
+            f"Next scheduled run: {_when(planned) if planned else 'none, as the schedule is off'}",
             "Press Ctrl-C to stop.",
         ]
     )

@@ -26,7 +26,7 @@ QUICK = ["--methods", "mean_reversion", "--targets", "roa", "--backtest-years", 
 
 
 def statements(firms=40, years=7, seed=0):
-    """Rows in the plain layout, through 2025. The first firms that filed for every year have awkward names."""
+    """Rows in the plain layout, through 2025. Two firms that filed for every year have awkward names."""
     panel = synthetic_panel(firms, years, seed)
     rows = panel.statements.join(panel.firms, "firm_id").sort("firm_id", "year")
     whole = rows.filter(pl.len().over("firm_id") == years)["firm_id"].unique(maintain_order=True)

@@ -34,7 +34,11 @@ QUERIES = {
         ) USING (firm_id)
         ORDER BY firm_id
     """,
-    "history": f"FROM {STORE}.outcomes WHERE year > {ORIGIN} - {HISTORY_YEARS} AND year <= {ORIGIN}",
+    # A ROE of -200 stands for wiped-out equity in scoring. It is no figure that the firm filed.
+    "history": f"""
+        SELECT firm_id, year, roa, nullif(roe, -200) AS roe
+        FROM {STORE}.outcomes WHERE year > {ORIGIN} - {HISTORY_YEARS} AND year <= {ORIGIN}
+    """,
     "forecasts": _of("forecasts"),
     "earlier_forecasts": f"SELECT run_id, firm_id, year, target, forecast {_of('forecasts', 'earlier')}",
     "skipped": _of("skipped"),

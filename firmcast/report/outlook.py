@@ -131,7 +131,8 @@ def riskiest(facts: Facts) -> Section:
         "Failure risk",
         [
             f"Failure means two loss years in a row, or bankruptcy. {risks.height - scored.height:,} firms "
-            f"are already there, and the other {scored.height:,} are ranked. {failure_verdict(facts, horizon)}"
+            f"are already there, and the other {scored.height:,} are ranked. "
+            + failure_verdict(facts, horizon)
         ],
     )
     top = _main_reasons(facts, scored.sort("risk_rank", "firm_id").head(RISKIEST), "failure", 1)

@@ -78,8 +78,9 @@ class Page:
 @contextmanager
 def drawing(width: float, height: float) -> Iterator[Figure]:
     """A figure in the pages' style, measured in inches."""
-    from matplotlib import cycler, rc_context
+    from matplotlib import rc_context
     from matplotlib.figure import Figure
+    from matplotlib.rcsetup import cycler
 
     with rc_context(STYLE | {"axes.prop_cycle": cycler(color=COLOURS)}), warnings.catch_warnings():
         warnings.filterwarnings("ignore", "Glyph .* missing from font")

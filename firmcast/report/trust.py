@@ -124,6 +124,6 @@ def data_quality(facts: Facts) -> Section:
     section.blocks.append(Grid(files, "The files loaded last."))
     if facts.rejects.height:
         reasons = facts.rejects.head(LISTED).rename({"n": "rows"})
-        section.blocks.append(Grid(reasons, "Why rows were set aside. The view `rejects` lists each."))
+        section.blocks.append(Grid(reasons, "Why rows were set aside. The view rejects lists each."))
     section.blocks += facts.notes["note"].unique(maintain_order=True).to_list()
     return section

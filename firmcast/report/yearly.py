@@ -74,11 +74,9 @@ def _tiles(facts: Facts) -> list[Tile]:
     if facts.targets and (scores := facts.scores(facts.targets[0])):
         name = facts.targets[0].upper()
         if (ratio := scores["mae_vs_last_year"]) is not None:
-            tiles.append(
-                Tile(f"{name} error in the backtest", f"{ratio - 1:+z.0%}", "against repeating last year")
-            )
+            tiles.append(Tile(f"Past {name} error", f"{ratio - 1:+z.0%}", "vs repeating last year"))
         if (held := scores["coverage_80"]) is not None:
-            tiles.append(Tile("The 80% interval held", f"{held:.0%}", f"of past {name} outcomes"))
+            tiles.append(Tile("80% interval held", f"{held:.0%}", f"of past {name} outcomes"))
     if (scored := facts.main_risks.drop_nulls("probability")).height:
         detail = f"of {scored.height:,}, {within(scored['horizon'][0])}"
         tiles.append(Tile("Expected to fail", f"{scored['probability'].sum():,.0f}", detail))

@@ -47,7 +47,7 @@ class Up:
             now = self.ask("GET", f"/flow_runs/{run_id}")["state"]
             return now["type"] in ("COMPLETED", "FAILED", "CRASHED", "CANCELLED") and now
 
-        return wait_for(state, step=0.5)
+        return wait_for(state, step=1)
 
     def runs_of(self, name):
         return self.ask(

@@ -26,8 +26,9 @@ pytestmark = pytest.mark.slow
 
 KILLS = 20
 COUNTS = """
-    SELECT (SELECT count(*) FROM forecasts), (SELECT count(*) FROM backtests), (SELECT count(*) FROM features),
-        (SELECT count(*) FROM accuracy), (SELECT count(*) FROM statements), (SELECT sum(amount) FROM lent)
+    SELECT (SELECT count(*) FROM forecasts), (SELECT count(*) FROM backtests),
+        (SELECT count(*) FROM features), (SELECT count(*) FROM accuracy),
+        (SELECT count(*) FROM statements), (SELECT sum(amount) FROM lent)
 """
 
 

@@ -21,7 +21,8 @@ TEXTS = [
     "http://a.example",
     "<r>Ж</r>",
 ]
-TEXTS_QUERY = f"""select unnest([{", ".join("'" + text.replace("'", "''") + "'" for text in TEXTS)}]) as "=x", -1.5 as n"""
+LITERALS = ", ".join(f"$${text}$$" for text in TEXTS)
+TEXTS_QUERY = f'select unnest([{LITERALS}]) as "=x", -1.5 as n'
 
 
 @pytest.fixture(scope="module")

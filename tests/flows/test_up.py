@@ -44,7 +44,8 @@ def test_the_form_has_choices_and_help_and_defaults_to_a_draft(up):
 
 
 def test_the_yearly_run_publishes_and_then_fails_with_no_new_year(up):
-    assert up.finished(first := up.trigger("retrain/yearly"))["type"] == "COMPLETED"
+    first = up.trigger("retrain/yearly")
+    assert up.finished(first)["type"] == "COMPLETED"
     published = query(up.warehouse, "SELECT DISTINCT run_id, year FROM forecasts")
     assert [year for _, year in published] == [2026]
     assert "mean_reversion roa 2026" in up.log(first)
@@ -127,9 +128,9 @@ def test_ctrl_c_stops_everything_and_a_missed_run_is_made_up_once(tmp_path):
     write_folder(tmp_path / "in", statements(), settings=SETTINGS)
     with serving(tmp_path) as up:
         yearly = up.deployment("retrain/yearly")
-        due = datetime.now(UTC) + timedelta(seconds=45)
+        due = datetime.now(UTC) + timedelta(seconds=60)
         twice = {"rrule": f"DTSTART:{due:%Y%m%dT%H%M%S}\nRRULE:FREQ=SECONDLY;COUNT=2", "timezone": "UTC"}
-        up.ask("PATCH", f"/deployments/{yearly['id']}", schedules=[{"schedule": twice}])
+        up.ask("PATCH", f"/deployments/{yearly['id']}", schedules=[{"slug": "yearly", "schedule": twice}])
         wait_for(
             lambda: (
                 sum(f"{due:%Y-%m-%d}" in run["expected_start_time"] for run in up.runs_of("retrain/yearly"))
@@ -165,7 +166,7 @@ def test_the_ad_hoc_form_in_a_browser(tmp_path):
         expect(page.get_by_text("How many past years to score each method on.").first).to_be_visible()
         page.screenshot(path=tmp_path / "form.png", full_page=True)
         page.get_by_role("button", name="Submit").click()
-        [run] = wait_for(lambda: up.runs_of("retrain/ad-hoc"))
+        [run] = wait_for(lambda: up.runs_of("retrain/ad-hoc"), 60, 1)
         assert up.finished(run["id"])["type"] == "COMPLETED"
         assert query(up.warehouse, "SELECT is_current FROM runs") == [(False,)]
 

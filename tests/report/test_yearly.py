@@ -54,6 +54,7 @@ def test_the_figures_are_those_of_the_views(warehouse, report):
         return query(warehouse, f"SELECT {text}")[0][0]
 
     blend = "FROM accuracy WHERE target = 'roa' AND method = 'blend'"
+    late = value("count(*) FROM (SELECT 1 FROM statements GROUP BY firm_id HAVING max(year) = 2024)")
     expected = [
         "Synthetic <i>data</i>",
         f"forecast at {value("median(forecast) FROM forecasts WHERE target = 'roa'"):.1f}% for 2026",
@@ -61,7 +62,7 @@ def test_the_figures_are_those_of_the_views(warehouse, report):
         f"it held {value(f'coverage_80 {blend}'):.1%} for ROA",
         f"AUC was {value("auc FROM failure_accuracy WHERE horizon = 2 AND method = 'boosted'"):.3f}",
         value("firm_id FROM failure_risk WHERE horizon = 2 AND risk_rank = 1"),
-        f"{value('count(*) FROM (SELECT 1 FROM statements GROUP BY firm_id HAVING max(year) = 2024)')} firms filed",
+        f"{late} firms filed",
         "Against run 1, which forecast 2025",
         "The track record",
         f"Of {value('count(*) FROM statements'):,} rows read",

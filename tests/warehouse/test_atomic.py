@@ -58,8 +58,18 @@ def program(code, warehouse):
             other.kill()
 
 
-HOLDER = "db = duckdb.connect(path); db.execute('INSERT INTO loans VALUES (2, 1, 70)'); print(); input(); db.close()"
-WRITER = "from warehouse.atomic import writing\nwith writing(path) as db:\n db.execute('INSERT INTO marks VALUES (9)')\n"
+HOLDER = """
+db = duckdb.connect(path)
+db.execute('INSERT INTO loans VALUES (2, 1, 70)')
+print(); input()
+db.close()
+"""
+WRITER = """
+from warehouse.atomic import writing
+with writing(path) as db:
+    db.execute('INSERT INTO marks VALUES (9)')
+    print(); input()
+"""
 
 
 def test_a_write_keeps_the_users_tables_and_leaves_no_copy(warehouse):
@@ -97,7 +107,7 @@ except UserError as error:
 
 
 def test_a_kill_during_the_write_is_cleared_up_by_the_next(warehouse):
-    with program(WRITER + " print(); input()", warehouse) as writer:
+    with program(WRITER, warehouse) as writer:
         writer.send_signal(signal.SIGKILL)
     assert list(warehouse.parent.glob("*.writing"))
     assert_whole(warehouse, [])
@@ -117,7 +127,7 @@ def test_an_open_reader_does_not_block_a_write_and_keeps_its_snapshot(warehouse)
 
 
 def test_a_write_does_not_block_a_reader_and_the_next_writer_waits_for_it(warehouse, caplog):
-    with program(WRITER + " print(); input()", warehouse) as writer:
+    with program(WRITER, warehouse) as writer:
         assert_whole(warehouse, [])
         threading.Timer(0.5, writer.communicate, ["\n"]).start()
         mark(warehouse)
@@ -190,7 +200,8 @@ def test_a_duckdb_1_4_client_reads_every_view(tmp_path):
     code = """
 import duckdb, sys
 db = duckdb.connect(sys.argv[1], read_only=True)
-print(duckdb.__version__[:3], [(name, len(db.sql(f"FROM {name}").fetchall())) for (name,) in db.sql("SHOW TABLES").fetchall()])
+views = db.sql("SHOW TABLES").fetchall()
+print(duckdb.__version__[:3], [(name, len(db.sql(f"FROM {name}").fetchall())) for (name,) in views])
 """
     old = subprocess.run(
         [sys.executable, "-c", code, warehouse], cwd=tmp_path / "old", capture_output=True, text=True

@@ -85,9 +85,9 @@ function returnPanel(rows, target) {
   const title = target.toUpperCase() + (ahead ? ` ${ahead.year}: ${percent(ahead.forecast)}` : "");
   const panel = make("div", make("h4", title), ...whyNot(rows, target));
   if (ahead?.low_80 != null) {
-    const loss = ahead.loss_probability === null ? "" : `; chance of a loss ${ahead.loss_probability.toFixed(0)}%`;
-    panel.append(make("p", `80% interval ${ahead.low_80.toFixed(1)} to ${percent(ahead.high_80)}${loss}`));
+    panel.append(make("p", `80% interval ${percent(ahead.low_80)} to ${percent(ahead.high_80)}`));
   }
+  if (ahead?.loss_probability != null) panel.append(make("p", `Chance of a loss ${percent(ahead.loss_probability)}`));
   if (past.length || ahead) panel.append(chart(past, ahead));
   panel.append(...reasons(rows, target, "Main reasons for the change, in points"));
   return panel;
