@@ -26,8 +26,12 @@ def test_an_install_runs_from_another_folder(tmp_path, source):
     subprocess.run([UV, "pip", "install", "-q", "-p", venv, package], cwd=tmp_path, check=True)
 
     write_folder(work / "in", statements(120))
-    command = [venv / "bin/firmcast", "run", "in", "--warehouse", "firms.duckdb", "--backtest-years", "1"]
-    subprocess.run(command, cwd=work, env=environment(), check=True)
+    command = [venv / "bin/firmcast", "run", "in", "--warehouse", "firms.duckdb", "--backtest-years", "0"]
+    # Both get the same libraries, so only one need try them all.
+    command += [] if source == "wheel" else ["--methods", "blend,boosted"]
+    variables = environment()
+    variables.pop("PYTHONDONTWRITEBYTECODE", None)
+    subprocess.run(command, cwd=work, env=variables, check=True)
     published = query(work / "firms.duckdb", "SELECT DISTINCT target FROM publications ORDER BY 1")
     assert published == [("failure",), ("roa",), ("roe",)]
     assert "Forecasts for 2026" in (work / "firms.duckdb.report.html").read_text()

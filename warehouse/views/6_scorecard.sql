@@ -1,3 +1,5 @@
+-- Views keep to SQL that a DuckDB 1.4 client can run: it has no if(), as 2.0 stores it.
+
 -- One row per firm and year: ROA and ROE as the features define them. A test holds the two together.
 CREATE OR REPLACE VIEW firmcast_store.outcomes AS
 SELECT
@@ -50,8 +52,8 @@ WITH standing AS (
 paired AS (
     SELECT
         forecasts.*,
-        if(target = 'roa', 100, 200) AS cap,
-        if(target = 'roa', roa, roe) AS actual
+        CASE target WHEN 'roa' THEN 100 ELSE 200 END AS cap,
+        CASE target WHEN 'roa' THEN roa ELSE roe END AS actual
     FROM firmcast_store.forecasts
     SEMI JOIN standing USING (run_id, target)
     LEFT JOIN firmcast_store.outcomes USING (firm_id, year)
