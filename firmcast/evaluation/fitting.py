@@ -49,7 +49,7 @@ type Plan = dict[Key, Step]
 
 def with_members(names: Iterable[str], registry: Mapping[str, Method]) -> dict[str, Method]:
     """The named methods, the members that they combine, and the yardstick."""
-    chosen = {}
+    chosen: dict[str, Method] = {}
     for name in (*names, YARDSTICK):
         chosen |= {each: registry[each] for each in (name, *registry[name].members)}
     return chosen
@@ -89,9 +89,10 @@ def fit_fold(
         return str(reason)
     forecasts = forecasts_of(fitted, fold.rows)
     seen = None
-    if is_member:
-        crossed = isinstance(fitted, CrossFitted)
-        seen = fitted.held_out_forecasts() if crossed else forecasts_of(fitted, fold.training.drop("outcome"))
+    if is_member and isinstance(fitted, CrossFitted):
+        seen = fitted.held_out_forecasts()
+    elif is_member:
+        seen = forecasts_of(fitted, fold.training.drop("outcome"))
     drivers = (
         fitted.drivers(fold.rows) if explain and fold.rows.height and isinstance(fitted, Explained) else None
     )
