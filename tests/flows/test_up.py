@@ -165,8 +165,9 @@ def test_the_ad_hoc_form_in_a_browser(tmp_path):
         page.goto(f"{up.address}/deployments/deployment/{up.deployment('retrain/ad-hoc')['id']}/run")
         expect(page.get_by_text("How many past years to score each method on.").first).to_be_visible()
         page.screenshot(path=tmp_path / "form.png", full_page=True)
-        page.get_by_role("button", name="Submit").click()
-        [run] = wait_for(lambda: up.runs_of("retrain/ad-hoc"), 60, 1)
+        with page.expect_response("**/create_flow_run") as answer:
+            page.get_by_role("button", name="Submit").click()
+        run = answer.value.json()
         assert up.finished(run["id"])["type"] == "COMPLETED"
         assert query(up.warehouse, "SELECT is_current FROM runs") == [(False,)]
 
