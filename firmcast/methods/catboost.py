@@ -30,7 +30,7 @@ class CatBoost:
             depth=self.depth,
             learning_rate=self.rate,
             l2_leaf_reg=self.l2,
-            # At depth 10 the time goes with the borders, and the default of 254 is no more accurate.
+            # At depth 10 the time goes with the borders, of which the default has 254.
             border_count=32,
             random_seed=seed,
             thread_count=1,

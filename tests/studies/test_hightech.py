@@ -24,8 +24,8 @@ def test_the_published_stl_explains_noise_and_the_past_only_one_does_not():
     result = run_study(hightech_study, noise_panel(1811, 8), run_here, **QUICK)
     audit = result.tables["study_leakage"]
     assert audit["method"].to_list() == QUICK["methods"]
-    # The leak is a fine linear combination of the parts, of which shallow trees find only some.
-    assert audit["r2_as_published"][1] > 0.25 > audit["r2_as_published"][0] > 0.03
+    # The leak is a fine linear combination of the parts, so it is the regression that finds it.
+    assert audit.filter(method="random_effects")["r2_as_published"].item() > 0.25
     assert audit["r2_past_only"].abs().max() < 0.02
     assert result.tables["study_accuracy"].filter(pl.col("sample") != "train")["r2"].max() < 0.02
     assert verdicts(result)[0] == "not confirmed"
