@@ -3,6 +3,7 @@
 None is an amount of money or a level common to a year: those would only tell a model which year it is.
 """
 
+from collections.abc import Iterable
 from itertools import pairwise
 
 import polars as pl
@@ -34,6 +35,11 @@ def _change(name: str) -> pl.Expr:
 
 def _window(name: str, years: int) -> list[pl.Expr]:
     return [col(name), *(lag(name, back) for back in range(1, years))]
+
+
+def _mean(values: Iterable[pl.Expr]) -> pl.Expr:
+    # mean_horizontal adds in an order that depends on the number of threads, which moves the last digit.
+    return pl.concat_list(values).list.mean()
 
 
 def _this_year() -> dict[str, pl.Expr]:
@@ -70,23 +76,23 @@ def _over_time() -> dict[str, pl.Expr]:
     return {
         **{f"roa_lag_{back}": years[back] for back in range(1, 5)},
         "roa_change": _change("roa_capped"),
-        "roa_mean": pl.mean_horizontal(years),
+        "roa_mean": _mean(years),
         "roa_median": history.median(),
         "roa_long_median": pl.concat_list(_window("roa_capped", 9)).list.median(),
-        "roa_swing": pl.mean_horizontal((later - earlier).abs() for later, earlier in pairwise(years)),
+        "roa_swing": _mean((later - earlier).abs() for later, earlier in pairwise(years)),
         "operating_lag": lag("operating_profit_share"),
         "below_operating_lag": lag("below_operating"),
-        "gross_margin_gap": col("gross_margin") - pl.mean_horizontal(_window("gross_margin", 5)[1:]),
-        "turnover_gap": ratio("revenue_share", pl.mean_horizontal(_window("revenue_share", 5)[1:])),
+        "gross_margin_gap": col("gross_margin") - _mean(_window("gross_margin", 5)[1:]),
+        "turnover_gap": ratio("revenue_share", _mean(_window("revenue_share", 5)[1:])),
         "overhead_change": _change("overhead_share"),
         "roa_gap": col("roa_capped") - history.median(),
         "roa_spread": history.std(),
         "roa_min": pl.min_horizontal(years),
         "roa_max": pl.max_horizontal(years),
-        "loss_share": pl.mean_horizontal(year < 0 for year in years),
+        "loss_share": _mean(year < 0 for year in years),
         "years_filed": pl.sum_horizontal(year.is_not_null() for year in years).cast(pl.Float32),
-        "operating_mean": pl.mean_horizontal(_window("operating_profit_share", 3)),
-        "cash_flow_mean": pl.mean_horizontal(_window("operating_cash_flow_share", 3)),
+        "operating_mean": _mean(_window("operating_profit_share", 3)),
+        "cash_flow_mean": _mean(_window("operating_cash_flow_share", 3)),
         "below_operating_gap": col("below_operating")
         - pl.concat_list(_window("below_operating", 5)).list.median(),
         "operating_margin_change": _change("operating_margin"),

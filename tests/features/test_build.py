@@ -1,4 +1,7 @@
 import math
+import os
+import subprocess
+import sys
 from dataclasses import replace
 
 import duckdb
@@ -87,3 +90,19 @@ def test_a_lag_is_the_same_firm_that_many_calendar_years_away(keys, years):
     frame = with_position(pl.DataFrame(sorted(keys), ["firm_id", "year"], orient="row"))
     for firm, year, found in frame.select("firm_id", "year", found=lag("year", years)).iter_rows():
         assert found == (year - years if (firm, year - years) in keys else None)
+
+
+def test_variables_are_the_same_to_the_last_bit_on_any_number_of_cores(tmp_path):
+    program = """if True:
+        import sys
+        from firmcast.features.build import build_features
+        from firmcast.synthetic.panel import synthetic_panel
+        from schemas.settings import Settings
+
+        build_features(synthetic_panel(firms=3000, years=8, seed=2), Settings()).write_ipc(sys.argv[1])
+    """
+    for threads in "127":
+        environment = os.environ | {"POLARS_MAX_THREADS": threads}
+        subprocess.run([sys.executable, "-c", program, tmp_path / threads], env=environment, check=True)
+    for threads in "27":
+        assert_frame_equal(pl.read_ipc(tmp_path / threads), pl.read_ipc(tmp_path / "1"), check_exact=True)
