@@ -10,8 +10,7 @@ imports are timed. Both get the same folds and inputs.
 
 import argparse
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Callable
 from dataclasses import replace
 from functools import partial
 from importlib import import_module
@@ -20,6 +19,7 @@ from typing import Any
 import numpy as np
 import polars as pl
 
+from benchmarks.running import machine, worker_pool
 from firmcast.features.build import build_features
 from firmcast.features.expressions import capped
 from firmcast.features.fitted import Inputs
@@ -34,7 +34,7 @@ from firmcast.studies.paper import REGRESSION
 from firmcast.studies.regressions import training_of
 from firmcast.synthetic.panel import synthetic_panel
 from schemas.settings import Settings
-from tasks.workers import Pool, affordable_workers
+from tasks.workers import affordable_workers
 
 SETTINGS, YEAR = Settings(), 2025
 
@@ -108,17 +108,6 @@ def time_our_lstm(training: Training, epochs: int) -> list[float]:
     return seconds
 
 
-def run_in_new_pool(workers: int, jobs: Sequence[Job]) -> list[Any]:
-    pool, dearest_first = Pool(), sorted(range(len(jobs)), key=lambda index: -jobs[index].cost)
-    pool.resize(workers)
-    try:
-        with ThreadPoolExecutor(workers) as threads:
-            futures = {index: threads.submit(pool.run, jobs[index]) for index in dearest_first}
-        return [futures[index].result() for index in range(len(jobs))]
-    finally:
-        pool.stop()
-
-
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawTextHelpFormatter)
     for flag, default in ("firms", 1811), ("years", 8), ("epochs", 200), ("workers", affordable_workers(0)):
@@ -127,11 +116,11 @@ def main() -> None:
     features = build_features(synthetic_panel(size.firms, size.years, last_year=YEAR), SETTINGS)
     training = training_of(PAPER, PAPER.required_cases(features, YEAR, SETTINGS)[0], 2, SETTINGS.models)
 
-    run_in_workers = partial(run_in_new_pool, size.workers)
-    [(first, later)] = run_in_workers([Job("lstm", time_our_lstm, (training, size.epochs))])
-    our_seconds, ours = time_grid(
-        features, past_only_stl, {"lstm": partial(lstm.fit, epochs=size.epochs)}, run_in_workers
-    )
+    with worker_pool(1) as run:
+        [(first, later)] = run([Job("lstm", time_our_lstm, (training, size.epochs))])
+    with worker_pool(size.workers) as run:
+        fits = {"lstm": partial(lstm.fit, epochs=size.epochs)}
+        our_seconds, ours = time_grid(features, past_only_stl, fits, run)
 
     catboost, xgboost, *_ = map(import_module, ("catboost", "xgboost", "keras", "linearmodels"))
     quiet_catboost = partial(catboost.CatBoostRegressor, verbose=0, allow_writing_files=False)
@@ -143,6 +132,7 @@ def main() -> None:
     plain_seconds, plain = time_grid(features, plain_stl, recipe, run_here)
     plain_lstm_seconds = plain.filter(target="roa", model=2, method="lstm")["fit_seconds"].item()
 
+    print(machine())
     print(f"{training.rows.height:,} training rows, {size.epochs} epochs, {size.workers} workers")
     print(f"{'Seconds':<28}{'plain':>8}{'ours':>8}{'faster':>8}")
     for name, theirs, mine in (

@@ -12,7 +12,7 @@ METHOD_NAMES = tuple(profitability.METHODS | failure.METHODS)
 
 
 def choose_methods(settings: Settings) -> tuple[tuple[str, ...], tuple[str, ...]]:
-    """The methods for profitability and those for failure, the published one first; none for a job left out."""
+    """Profitability's methods and failure's, the published one first; none for a job left out."""
     for name in settings.methods:
         if name not in METHOD_NAMES:
             raise UserError(f'"{name}" is not a method. {nearest(name, list(METHOD_NAMES))}')

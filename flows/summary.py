@@ -38,7 +38,7 @@ class RunSummary:
         where = f"--warehouse {shlex.quote(str(self.warehouse))}"
         what = ", ".join(f"{target} by {method}" for target, method in self.published.items())
         if list(self.published) == ["failure"]:
-            view, history, order = "failure_risk", "failure_risk_history", "risk_rank"
+            view, history, order = "failure_risk", "failure_risk_history", "risk_rank, horizon"
         else:
             view, history, order = "forecasts", "forecast_history", "forecast desc"
         if self.why_draft:

@@ -29,7 +29,7 @@ class Column:
 
 @dataclass(frozen=True)
 class Table:
-    """A stored table or a view. polars and pandera are imported on use, so that `firmcast sql` starts fast."""
+    """A stored table or a view. polars and pandera are imported on use, so `firmcast sql` starts fast."""
 
     name: str
     description: str

@@ -40,9 +40,10 @@ def bars(figure: Figure, values: Mapping[str, float], label: str) -> None:
 
 def surface(figure: Figure, estimates: Mapping[str, float]) -> None:
     growth, traffic = np.meshgrid(np.linspace(-2, 2, 17), np.linspace(-2, 2, 17))
-    terms = {INTERCEPT: 1, "growth": growth, "traffic": traffic, "growth_x_traffic": growth * traffic}
+    terms = {"growth": growth, "traffic": traffic, "growth_x_traffic": growth * traffic}
+    roa = estimates[INTERCEPT] + np.sum([estimates[name] * term for name, term in terms.items()], axis=0)
     axes: Any = figure.add_subplot(projection="3d")
-    axes.plot_surface(growth, traffic, sum(estimates[name] * terms[name] for name in terms), cmap="viridis")
+    axes.plot_surface(growth, traffic, roa, cmap="viridis")
     axes.set(xlabel="growth, standard deviations", ylabel="traffic, standard deviations", zlabel="ROA, %")
     axes.set(xticks=range(-2, 3), yticks=range(-2, 3))
     axes.set_box_aspect(None, zoom=0.88)

@@ -142,7 +142,7 @@ def errors_section(scores: Scores, accuracy: pl.DataFrame, comparisons: pl.DataF
             charts.error_boxes(figure, scores.tested(target=target))
         section.blocks.append(accuracy_table(cells, f"{name}: quartiles of the test errors.", QUARTILES))
         pairs = comparisons.filter(target=target)
-        shown = [starred(*pair, "+z.2f") for pair in pairs.select("mae_difference", "wilcoxon_p").iter_rows()]
+        shown = [starred(gap, p, "+z.2f") for gap, p in pairs.select("mae_difference", "wilcoxon_p").rows()]
         pairs = pairs.with_columns(shown=pl.Series(shown, dtype=pl.String))
         models = pairs.filter(col("model") > col("against_model"))
         models = models.select(

@@ -9,7 +9,6 @@ from typing import TYPE_CHECKING
 import numpy as np
 import polars as pl
 from scipy.special import ndtri
-from scipy.stats import rankdata
 
 from firmcast.methods.blend import networks
 from firmcast.methods.blend.inputs import Encoder, Inputs
@@ -90,7 +89,9 @@ def _fit_networks(inputs: Inputs, remainder: np.ndarray, seed: int) -> networks.
     # Also learning the ranks of next year's ROA, its change and that change's size teaches the hidden
     # layers more from each row than the sign of one error does.
     change = remainder - (1 - PERSISTENCE) * inputs.anchors[:, 0]
-    ranks = rankdata(np.column_stack([change + inputs.anchors[:, 0], change, np.abs(change)]), axis=0)
+    ranks = np.column_stack(
+        [pl.Series(side).rank() for side in (change + inputs.anchors[:, 0], change, np.abs(change))]
+    )
     sides = ndtri((ranks - 0.5) / len(ranks)).astype(np.float32)
 
     def loss(outputs: np.ndarray, rows: np.ndarray) -> np.ndarray:
