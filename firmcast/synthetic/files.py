@@ -17,8 +17,8 @@ def write_plain(panel: Panel, folder: Path) -> None:
     """The panel as CSV files in the plain layouts."""
     folder.mkdir(parents=True, exist_ok=True)
     _long(panel, panel.firms).write_csv(folder / "synthetic_statements.csv", float_scientific=False)
-    if panel.traffic.height:
-        _months(panel.traffic).write_csv(folder / "synthetic_traffic.csv")
+    for (year,), traffic in panel.traffic.group_by("year"):
+        _months(traffic).write_csv(folder / f"synthetic_traffic_{year}.csv")
     if panel.ratings.height:
         panel.ratings.write_csv(folder / "synthetic_ratings.csv")
 
