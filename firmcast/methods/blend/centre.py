@@ -4,7 +4,8 @@ All minimise absolute error, and all learn what to add to a share of the last RO
 """
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING
+from functools import partial
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import polars as pl
@@ -23,7 +24,7 @@ PERSISTENCE = 0.6
 NETWORKS = 5
 NETWORK_SHARE, TREE_SHARE, LINEAR_SHARE = 0.5, 0.3, 0.2
 ROUNDS = 220
-TREES = {
+TREES: dict[str, Any] = {
     "objective": "reg:absoluteerror",
     "eta": 0.035,
     "subsample": 0.6,
@@ -68,10 +69,7 @@ def fit(training: Training) -> Centre:
     return Centre(
         encoder,
         _fit_networks(inputs, remainder, seed),
-        tuple(
-            _fit_trees(inputs, remainder, scale, depth, seed)
-            for scale, depth in zip(_tree_scales(inputs), (5, 6), strict=True)
-        ),
+        _fit_trees(inputs, remainder, seed),
         _fit_regression(inputs, remainder),
     )
 
@@ -110,11 +108,20 @@ def _tree_scales(inputs: Inputs) -> tuple[np.ndarray, np.ndarray]:
     return (1 + inputs.scale) / 2, np.ones_like(inputs.scale)
 
 
-def _fit_trees(inputs: Inputs, remainder: np.ndarray, scale: np.ndarray, depth: int, seed: int) -> Booster:
+def _fit_trees(inputs: Inputs, remainder: np.ndarray, seed: int) -> tuple[Booster, ...]:
     import xgboost
 
-    rows = xgboost.QuantileDMatrix(inputs.raw, remainder / scale, weight=scale, max_bin=64, nthread=1)
-    return xgboost.train(TREES | {"max_depth": depth, "seed": seed + depth}, rows, ROUNDS)
+    # Finding the bins' edges is slow, above all with weights, so it is done once, on some of the rows.
+    binned = partial(xgboost.QuantileDMatrix, max_bin=TREES["max_bin"], nthread=1)
+    edges = binned(inputs.raw[:: 1 + len(remainder) // 20_000])
+    return tuple(
+        xgboost.train(
+            TREES | {"max_depth": depth, "seed": seed + depth},
+            binned(inputs.raw, remainder / scale, weight=scale, ref=edges),
+            ROUNDS,
+        )
+        for scale, depth in zip(_tree_scales(inputs), (5, 6), strict=True)
+    )
 
 
 def _design(inputs: Inputs) -> np.ndarray:

@@ -15,6 +15,8 @@ from numpy.random import Generator
 WIDTH = 96
 BATCH = 128
 EPOCHS = 12
+# Large panels get fewer epochs. By this many steps the networks have learned what they can hold.
+MAX_STEPS = 4000
 PEAK_RATE = 0.004
 WEIGHT_DECAY = 0.05
 # Next year's profit is mostly noise. Blurring and dropping inputs keeps the networks from learning it.
@@ -88,7 +90,7 @@ def train(
     networks = Networks.start(len(rows), inputs.shape[1], outputs, rng)
     gradient, momentum, power = np.zeros((3, len(networks.parameters)), np.float32)
     layers, gradients = networks.split(networks.parameters), networks.split(gradient)
-    steps = -(-EPOCHS * max(map(len, rows)) // BATCH)
+    steps = min(-(-EPOCHS * max(map(len, rows)) // BATCH), MAX_STEPS)
     batches = np.stack([_shuffled(own, steps * BATCH, rng).reshape(steps, BATCH) for own in rows], axis=1)
     # Drawing noise costs more than a step, so each step takes a window of one pool of it.
     window, pool = len(rows) * BATCH, (len(rows) * BATCH + 2048, inputs.shape[1])

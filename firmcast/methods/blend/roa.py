@@ -12,6 +12,8 @@ from schemas.features import CAPS, RICH
 
 # Past this, more rows cost time and memory and teach next to nothing.
 MAX_ROWS = 150_000
+# The intervals need fewer, and each of their rows is fitted twice more.
+MAX_INTERVAL_ROWS = 40_000
 
 
 @dataclass(frozen=True)
@@ -37,12 +39,14 @@ class Blend:
 
 def fit(training: Training) -> Blend:
     fitted = centre.fit(training)
-    held_out = _held_out_forecasts(training)
+    order = np.random.default_rng(training.settings.seed).permutation(training.rows.height)
+    sample = training.where(order < MAX_INTERVAL_ROWS)
+    held_out = _held_out_forecasts(sample)
     return Blend(
         fitted,
-        Spread.fit(training, fitted.encoder, held_out),
+        Spread.fit(sample, fitted.encoder, held_out),
         reasons.Typical.fit(fitted.encoder.matrix(training.rows)),
-        training.rows.select("firm_id", "year").with_columns(forecast=held_out),
+        sample.rows.select("firm_id", "year").with_columns(forecast=held_out),
     )
 
 
