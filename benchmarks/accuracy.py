@@ -30,22 +30,16 @@ from firmcast.jobs import Runner
 from firmcast.methods.blend import centre, roa
 from firmcast.panel import Panel
 from firmcast.selection import choose_methods
-from schemas.features import SHARES
 from schemas.settings import Settings
 from tasks.panel import read_panel
 from tasks.workers import affordable_workers
 
 SETTINGS = Settings()
 AUTOGLUON = "autogluon.tabular[lightgbm,catboost,xgboost,fastai]"
+# With many more, AutoGluon's forests use up its time before it reaches its better models.
 RATIOS = (
-    "roa_capped",
-    "return_on_equity",
-    "net_margin",
-    "leverage",
-    "cacl",
-    "size",
-    "growth",
-    *(f"{name}_share" for name in SHARES),
+    *("roa_capped", "return_on_equity", "net_margin", "gross_margin", "leverage", "cacl", "size", "growth"),
+    *("revenue_share", "operating_profit_share", "operating_cash_flow_share", "cash_share"),
 )
 CUT_FIRMS, CUT_YEARS = 400, 5
 
@@ -102,8 +96,8 @@ def run_autogluon(
             *Path(scratch).glob("*.train.parquet"),
         )
         results = [json.loads(Path(scratch, f"{fold.origin}.json").read_text()) for fold in folds]
-    if not any("NeuralNet" in name for result in results for name in result["models"]):
-        print("AutoGluon trained none of its networks.", file=sys.stderr)
+    for fold, result in zip(folds, results, strict=True):
+        print(fold.label, f"{result['seconds']:.0f} s:", *result["models"], file=sys.stderr)
     made = [
         fold.rows.select(KEY).with_columns(forecast=pl.Series(r["forecasts"]))
         for fold, r in zip(folds, results, strict=True)
