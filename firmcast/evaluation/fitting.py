@@ -3,6 +3,7 @@
 import time
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, replace
+from functools import reduce
 
 import numpy as np
 import polars as pl
@@ -16,6 +17,8 @@ KEY = ("firm_id", "year")
 # Every method gets these columns, where the fold has them.
 ALWAYS = (*KEY, "outcome", "last", "last_value")
 YARDSTICK = "last_year"
+# Drivers take far longer than the fit, so a register's are shared among jobs that each repeat the seeded fit.
+EXPLAINED_PER_JOB = 300_000
 
 
 @dataclass(frozen=True)
@@ -28,6 +31,13 @@ class Fit:
     training_forecasts: pl.DataFrame | None
     drivers: pl.DataFrame | None
     seconds: float
+
+    def followed_by(self, other: Fit) -> Fit:
+        """With the same model's forecasts and drivers for further rows."""
+        forecasts = pl.concat([self.forecasts, other.forecasts])
+        drivers = [part.drivers for part in (self, other) if part.drivers is not None]
+        seconds = self.seconds + other.seconds
+        return Fit(forecasts, self.training_forecasts, pl.concat(drivers) if drivers else None, seconds)
 
 
 type Key = tuple[str, Fold]
@@ -143,7 +153,7 @@ def fit_plan(plan: Plan, settings: ModelSettings, run: Runner) -> tuple[Fits, di
     reasons: dict[Key, str] = {}
     needed = {key for step in plan.values() for key in step.members.values()}
     for combining in False, True:
-        jobs = {}
+        jobs: dict[Key, list[Job]] = {}
         for (name, fold), step in plan.items():
             if bool(step.members) != combining:
                 continue
@@ -157,15 +167,31 @@ def fit_plan(plan: Plan, settings: ModelSettings, run: Runner) -> tuple[Fits, di
             else:
                 members = {member: fits[key] for member, key in step.members.items()}
                 given = narrowed(fold, step.method, members, settings.seed)
-                arguments = (step.method, given, settings, (name, fold) in needed, step.explain)
-                cost = step.method.cost * given.training.height
-                jobs[name, fold] = Job(f"{name} {fold.label}", fit_fold, arguments, cost)
-        for key, result in zip(jobs, run(list(jobs.values())), strict=True):
-            if isinstance(result, Fit):
-                fits[key] = result
+                jobs[name, fold] = _jobs(name, step, given, settings, (name, fold) in needed)
+        results = iter(run([job for own in jobs.values() for job in own]))
+        for key, own in jobs.items():
+            parts = [next(results) for _ in own]
+            if isinstance(parts[0], Fit):
+                fits[key] = reduce(Fit.followed_by, parts)
             else:
-                reasons[key] = result
+                reasons[key] = parts[0]
     return fits, reasons
+
+
+def _jobs(name: str, step: Step, fold: Fold, settings: ModelSettings, is_member: bool) -> list[Job]:
+    parts = [fold]
+    if step.explain and fold.rows.height > EXPLAINED_PER_JOB:
+        slices = enumerate(fold.rows.iter_slices(EXPLAINED_PER_JOB), start=1)
+        parts = [replace(fold, rows=rows, label=f"{fold.label}, part {number}") for number, rows in slices]
+    return [
+        Job(
+            f"{name} {part.label}",
+            fit_fold,
+            (step.method, part, settings, is_member, step.explain),
+            step.method.cost * (part.training.height + step.explain * 2 * part.rows.height),
+        )
+        for part in parts
+    ]
 
 
 def fit_methods(
